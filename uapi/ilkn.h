@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * What programs use on one channel: the ioctls of /dev/ilknN/chM, and the
+ * attributes of the "ilkn" link type. See Documentation/chardev.rst.
+ */
+#ifndef _UAPI_ILKN_H
+#define _UAPI_ILKN_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define ILKN_API_VERSION	1
+
+/*
+ * The structures only ever grow at the end. The driver takes their size from
+ * the ioctl number: it zeroes what it does not know in a reply, and requires
+ * zeros there in a request.
+ */
+
+/**
+ * struct ilkn_info - what an open file stands for
+ * @version: ILKN_API_VERSION of the driver
+ * @port: the N of /dev/ilknN
+ * @channel: the channel
+ * @max_packet: the channel's largest packet, in bytes
+ */
+struct ilkn_info {
+	__u32 version;
+	__u32 port;
+	__u32 channel;
+	__u32 max_packet;
+};
+
+/* Fail with EMSGSIZE rather than write or read part of a packet */
+#define ILKN_OPTION_STRICT	0x1
+
+/**
+ * struct ilkn_options - the settings of one open file
+ * @flags: ILKN_OPTION_*
+ * @user_byte: bits 31:24 for the packets written from now on
+ * @reserved: zero
+ */
+struct ilkn_options {
+	__u32 flags;
+	__u8 user_byte;
+	__u8 reserved[3];
+};
+
+/**
+ * struct ilkn_packet_info - the packet or gap that the last read met
+ * @time_ns: CLOCK_REALTIME when it reached the host; 0 before the first read
+ * @length: its whole length; 0 for a gap
+ * @remaining: the bytes of it that are still to be read
+ * @user_byte: bits 31:24 as received
+ * @reserved: zero
+ */
+struct ilkn_packet_info {
+	__aligned_u64 time_ns;
+	__u32 length;
+	__u32 remaining;
+	__u8 user_byte;
+	__u8 reserved[7];
+};
+
+/**
+ * struct ilkn_counters - a channel's totals since the driver was bound
+ * @tx_packets: packets that have left the card
+ * @tx_bytes: their bytes
+ * @tx_dropped: packets discarded before they were sent
+ * @tx_xoffs: times that flow control stopped the channel
+ * @tx_xoff_ns: how long it was stopped
+ * @rx_packets: good packets delivered
+ * @rx_bytes: their bytes
+ * @rx_dropped: good packets discarded unread
+ * @rx_gaps: places where a packet was damaged or may have been lost
+ * @rx_crc_errors: gaps from CRC24, framing or control word errors
+ * @rx_frame_errors: gaps from a missing SOP or EOP
+ * @rx_length_errors: gaps from a packet that was too long or too short
+ * @rx_aborts: gaps from an error EOP
+ * @rx_fcs_errors: Ethernet frames with a wrong FCS
+ * @rx_overflows: packets lost to a full FIFO
+ * @rx_xoffs: times that the FIFO asked the peer to stop
+ * @rx_xoff_ns: how long it asked so
+ */
+struct ilkn_counters {
+	__aligned_u64 tx_packets;
+	__aligned_u64 tx_bytes;
+	__aligned_u64 tx_dropped;
+	__aligned_u64 tx_xoffs;
+	__aligned_u64 tx_xoff_ns;
+	__aligned_u64 rx_packets;
+	__aligned_u64 rx_bytes;
+	__aligned_u64 rx_dropped;
+	__aligned_u64 rx_gaps;
+	__aligned_u64 rx_crc_errors;
+	__aligned_u64 rx_frame_errors;
+	__aligned_u64 rx_length_errors;
+	__aligned_u64 rx_aborts;
+	__aligned_u64 rx_fcs_errors;
+	__aligned_u64 rx_overflows;
+	__aligned_u64 rx_xoffs;
+	__aligned_u64 rx_xoff_ns;
+};
+
+#define ILKN_IOC_MAGIC		0xbb
+
+#define ILKN_IOC_GET_INFO	_IOR(ILKN_IOC_MAGIC, 0x40, struct ilkn_info)
+#define ILKN_IOC_GET_OPTIONS	_IOR(ILKN_IOC_MAGIC, 0x41, struct ilkn_options)
+#define ILKN_IOC_SET_OPTIONS	_IOW(ILKN_IOC_MAGIC, 0x42, struct ilkn_options)
+#define ILKN_IOC_GET_PACKET	_IOR(ILKN_IOC_MAGIC, 0x43, struct ilkn_packet_info)
+#define ILKN_IOC_GET_COUNTERS	_IOR(ILKN_IOC_MAGIC, 0x44, struct ilkn_counters)
+
+/* IFLA_INFO_DATA of a channel netdev */
+enum {
+	IFLA_ILKN_UNSPEC,
+	IFLA_ILKN_CHANNEL,	/* u32; by default the number after the name's last dot */
+	IFLA_ILKN_MODE,		/* u32, enum ilkn_mode */
+	IFLA_ILKN_FCS,		/* u8, 0 or 1: add and check an Ethernet FCS */
+	IFLA_ILKN_PAD,		/* u8, 0 or 1: pad Ethernet frames to 60 bytes */
+	__IFLA_ILKN_MAX
+};
+
+#define IFLA_ILKN_MAX (__IFLA_ILKN_MAX - 1)
+
+enum ilkn_mode {
+	ILKN_MODE_ETHER,
+	ILKN_MODE_RAWIP,
+	ILKN_MODE_RAW,
+};
+
+#endif /* _UAPI_ILKN_H */
