@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Out-of-band flow control. A block's signals travel with its lanes, so they
+ * carry the calendar of the sender's own receiver.
+ */
+#ifndef ILKN_PROTOCOL_OOB_H
+#define ILKN_PROTOCOL_OOB_H
+
+#include "block.h"
+#include "burst.h"
+
+#define ILKN_OOB_GROUP_ENTRIES  64  /* under one CRC4 */
+#define ILKN_OOB_CRC_BITS       4
+#define ILKN_OOB_STATUS_ZEROS   8
+/* Samples without an edge of FC_CLK that count as a stopped clock. */
+#define ILKN_OOB_CLOCK_TIMEOUT  16
+
+typedef struct IlknOobTx {
+    /* The owner sets these whenever it likes. */
+    bool link_healthy;
+    uint32_t healthy_lanes;
+
+    /* Private. */
+    IlknCalendarPull *calendar;
+    void *opaque;
+    unsigned calendar_length;
+    unsigned status_lanes;
+    bool clk;
+    unsigned entry;             /* the next to pull */
+    unsigned crc4;
+    /* The piece being sent: its bits go out from bit 0. */
+    uint64_t data;
+    uint64_t sync;
+    unsigned bits_left;
+} IlknOobTx;
+
+void ilkn_oob_tx_init(IlknOobTx *tx, IlknCalendarPull *calendar, void *opaque);
+
+/*
+ * A @calendar_length of 0, as after init, stops the clock. @status_lanes is
+ * the number of lanes in a status message, or 0 to send none. A change applies
+ * from entry 0, once the bits already pulled have gone.
+ */
+void ilkn_oob_tx_configure(IlknOobTx *tx, unsigned calendar_length,
+                           unsigned status_lanes);
+
+/* Drives @block's signals for its word times. Call it after ilkn_tx_run(). */
+void ilkn_oob_tx_run(IlknOobTx *tx, IlknBlock *block);
+
+/* The word times that one calendar takes, with its status message. */
+unsigned ilkn_oob_period(unsigned calendar_length, unsigned status_lanes);
+
+typedef enum IlknOobFault {
+    ILKN_OOB_FAULT_CRC4,
+    ILKN_OOB_FAULT_FRAMING,     /* FC_SYNC does not fit our calendar */
+    ILKN_OOB_FAULT_CLOCK,
+} IlknOobFault;
+
+typedef struct IlknOobRxOps {
+    /* Entries whose CRC4 was good. After xoff() they resume from entry 0. */
+    IlknCalendarPush *calendar;
+    /* Turn all flow control to XOFF. No data is lost. */
+    void (*xoff)(void *opaque, IlknOobFault cause);
+} IlknOobRxOps;
+
+typedef struct IlknOobCounters {
+    uint64_t crc4_errors;
+    uint64_t framing_errors;
+    uint64_t clock_stops;
+    uint64_t calendars;
+    uint64_t status_messages;
+} IlknOobCounters;
+
+typedef struct IlknOobStatus {
+    bool clock_running;
+    unsigned calendar_length;   /* as measured; 0 until then */
+    bool peer_status_seen;
+    bool peer_link_healthy;
+    uint32_t peer_healthy_lanes;
+} IlknOobStatus;
+
+typedef struct IlknOobRx {
+    IlknOobStatus status;
+    IlknOobCounters counters;
+
+    /* Private. */
+    const IlknOobRxOps *ops;
+    void *opaque;
+    unsigned calendar_length;
+    bool clk;
+    unsigned still_samples;
+    bool framed;                /* FC_SYNC has been seen to rise */
+    bool sync_was_low;
+    unsigned sync_bits;         /* in the present run of FC_SYNC high */
+    uint64_t sync_data;         /* their data, the latest in bit 0 */
+    unsigned calendar_bits;     /* since entry 0, with the CRCs */
+    bool accepting;
+    unsigned first;             /* entry that starts the present group */
+    unsigned group_bits;
+    uint64_t entries;
+    unsigned crc4;
+    unsigned received_crc4;
+} IlknOobRx;
+
+/* It starts out as if it had called xoff(), with a calendar length of 0. */
+void ilkn_oob_rx_init(IlknOobRx *rx, const IlknOobRxOps *ops, void *opaque);
+/* A @calendar_length of 0 turns the receiver off. */
+void ilkn_oob_rx_configure(IlknOobRx *rx, unsigned calendar_length);
+void ilkn_oob_rx_run(IlknOobRx *rx, const IlknBlock *block);
+
+#endif

@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The receiver's lanes as a group: alignment, deskew and destriping. */
+#include <string.h>
+
+#include "crc.h"
+#include "rx.h"
+
+#define NO_RECENT_SYNC (ILKN_DESKEW_WORDS + 1)
+
+static IlknRxLane *logical_lane(IlknRx *rx, unsigned logical)
+{
+    return &rx->lane[rx->settings.lane_map[logical]];
+}
+
+static void start_aligning(IlknRx *rx)
+{
+    for (unsigned logical = 0; logical < ILKN_MAX_LANES; logical++) {
+        rx->delay[logical] = NO_RECENT_SYNC;
+    }
+    if (rx->status.aligned) {
+        rx->status.aligned = false;
+        rx->counters.alignment_lost++;
+        ilkn_rx_lose(rx, ILKN_LOSS_ALIGNMENT);
+    }
+}
+
+void ilkn_rx_init(IlknRx *rx, unsigned physical_lanes,
+                  const IlknSettings *settings, const IlknRxOps *ops,
+                  void *opaque)
+{
+    memset(rx, 0, sizeof(*rx));
+    rx->physical_lanes = physical_lanes;
+    rx->settings = *settings;
+    rx->ops = ops;
+    rx->opaque = opaque;
+    start_aligning(rx);
+}
+
+void ilkn_rx_restart(IlknRx *rx)
+{
+    for (unsigned lane = 0; lane < rx->physical_lanes; lane++) {
+        ilkn_rx_lane_restart(&rx->lane[lane]);
+    }
+    start_aligning(rx);
+}
+
+void ilkn_rx_configure(IlknRx *rx, const IlknSettings *settings)
+{
+    IlknSettings old = rx->settings;
+
+    rx->settings = *settings;
+    if (old.calendar_length != settings->calendar_length ||
+        old.multi_use != settings->multi_use) {
+        rx->calendar_started = false;
+    }
+    if (old.lanes != settings->lanes || old.invert != settings->invert ||
+        old.metaframe != settings->metaframe ||
+        memcmp(old.lane_map, settings->lane_map, old.lanes)) {
+        ilkn_rx_restart(rx);
+    }
+}
+
+uint32_t ilkn_rx_locked_lanes(const IlknRx *rx)
+{
+    uint32_t mask = 0;
+
+    for (unsigned lane = 0; lane < rx->physical_lanes; lane++) {
+        mask |= (uint32_t)rx->lane[lane].status.scrambler_lock << lane;
+    }
+    return mask;
+}
+
+/* Sync words repeat, so skew shows only modulo a metaframe: take the least. */
+static void measure_skew(IlknRx *rx)
+{
+    unsigned period = rx->settings.metaframe * ILKN_WORD_BITS;
+    uint32_t locked = ilkn_rx_locked_lanes(rx);
+    unsigned earliest = period;
+    unsigned reference;
+
+    if (!locked) {
+        return;
+    }
+    reference = ilkn_rx_lane_sync_bit(rx->lane + __builtin_ctz(locked)) %
+                period;
+    for (uint32_t left = locked; left; left &= left - 1) {
+        IlknRxLane *lane = &rx->lane[__builtin_ctz(left)];
+
+        lane->status.skew = (ilkn_rx_lane_sync_bit(lane) + period + period / 2 -
+                             reference) % period;
+        earliest = ilkn_min(earliest, lane->status.skew);
+    }
+    for (uint32_t left = locked; left; left &= left - 1) {
+        rx->lane[__builtin_ctz(left)].status.skew -= earliest;
+    }
+}
+
+/* True once every lane's sync word is within reach of word time @time. */
+static bool sync_words_meet(IlknRx *rx, unsigned time)
+{
+    /* Half a metaframe or more could pair a sync word with the wrong one. */
+    unsigned reach = ilkn_min(ILKN_DESKEW_WORDS,
+                              (rx->settings.metaframe - 1) / 2);
+    bool met = true;
+
+    for (unsigned logical = 0; logical < rx->settings.lanes; logical++) {
+        const IlknRxLane *lane = logical_lane(rx, logical);
+        uint8_t kind = lane->kind[ILKN_DESKEW_WORDS + time];
+        unsigned *age = &rx->delay[logical];
+
+        if (kind == ILKN_KIND_SYNC) {
+            *age = 0;
+        } else if (kind == ILKN_KIND_UNLOCKED) {
+            *age = NO_RECENT_SYNC;
+        } else {
+            *age = ilkn_min(*age + 1, NO_RECENT_SYNC);
+        }
+        met &= *age <= reach;
+    }
+    return met;
+}
+
+static void become_aligned(IlknRx *rx)
+{
+    rx->status = (IlknRxStatus) { .aligned = true };
+    rx->phase = ILKN_RX_JOINING;
+    rx->crc24 = ILKN_CRC24_START;
+    rx->burst_words = 0;
+}
+
+/* Passes on up to @rows word times; fewer if a lane loses its lock. */
+static unsigned destripe(IlknRx *rx, unsigned time, unsigned rows)
+{
+    unsigned lanes = rx->settings.lanes;
+
+    for (unsigned logical = 0; logical < lanes; logical++) {
+        const IlknRxLane *lane = logical_lane(rx, logical);
+        unsigned first = ILKN_DESKEW_WORDS + time - rx->delay[logical];
+
+        for (unsigned row = 0; row < rows; row++) {
+            uint8_t kind = lane->kind[first + row];
+
+            if (kind == ILKN_KIND_UNLOCKED) {
+                rows = row;
+                break;
+            }
+            rx->word[row * lanes + logical] = lane->word[first + row];
+            rx->kind[row * lanes + logical] = kind;
+        }
+    }
+    ilkn_rx_take_words(rx, rows * lanes);
+    return rows;
+}
+
+void ilkn_rx_run(IlknRx *rx, const IlknBlock *block)
+{
+    const IlknSettings *settings = &rx->settings;
+    unsigned words = block->lane_words;
+    bool training = false;
+
+    for (unsigned logical = 0; logical < settings->lanes; logical++) {
+        unsigned lane = settings->lane_map[logical];
+
+        ilkn_rx_lane_run(&rx->lane[lane],
+                         lane < block->lanes ? block->lane[lane] : NULL, words,
+                         settings->invert & 1U << lane, settings->metaframe);
+    }
+
+    rx->loss_reported = false;
+    for (unsigned time = 0; time < words; time++) {
+        if (!rx->status.aligned) {
+            training = true;
+            if (!sync_words_meet(rx, time)) {
+                continue;
+            }
+            become_aligned(rx);
+        }
+        time += destripe(rx, time, words - time);
+        if (time < words) {
+            start_aligning(rx);
+        }
+    }
+    if (training) {
+        measure_skew(rx);
+    }
+}

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The receiver: lane bits in, verified bursts out. Safe on any input. */
+#ifndef ILKN_PROTOCOL_RX_H
+#define ILKN_PROTOCOL_RX_H
+
+#include "burst.h"
+#include "rx_lane.h"
+#include "settings.h"
+
+typedef enum IlknLoss {
+    ILKN_LOSS_CRC24,
+    ILKN_LOSS_FRAMING,
+    ILKN_LOSS_UNKNOWN_CONTROL,
+    ILKN_LOSS_STRAY_DATA,       /* data or an EOP after an Idle word */
+    ILKN_LOSS_ALIGNMENT,
+} IlknLoss;
+
+/* Called from within ilkn_rx_run(), which they must not reconfigure. */
+typedef struct IlknRxOps {
+    /* A burst whose CRC24 was good. Pass it to ilkn_reassemble(). */
+    void (*burst)(void *opaque, const IlknBurst *burst, const uint8_t *data);
+    /*
+     * Optional. The entries of one good control word. After lost() there are
+     * none until the next Reset Calendar.
+     */
+    IlknCalendarPush *calendar;
+    /*
+     * Anything may have been lost, on any channel, from here to the next
+     * burst(). Call ilkn_reassembly_abandon() for every channel and turn all
+     * in-band flow control to XOFF. Faults that follow each other in a block
+     * with no good word between are one call. A receiver starts out as if it
+     * had made this call.
+     */
+    void (*lost)(void *opaque, IlknLoss cause);
+} IlknRxOps;
+
+typedef struct IlknRxCounters {
+    uint64_t alignment_lost;
+    uint64_t crc24_errors;
+    uint64_t burst_max_errors;
+    uint64_t burst_short_errors;
+    uint64_t unknown_control_words;
+    uint64_t stray_data_errors;
+    uint64_t flow_control_errors;   /* Reset Calendar early or overdue */
+    uint64_t words;                 /* data, Burst and Idle words */
+    uint64_t data_words;
+    uint64_t bursts;
+} IlknRxCounters;
+
+typedef struct IlknRxStatus {
+    bool aligned;
+    uint8_t user_byte;          /* bits 31:24 of the last good control word */
+    /*
+     * Measurements, 0 until made. They start over with each alignment, and
+     * the owner may zero them.
+     */
+    unsigned calendar_spacing;  /* control words between Reset Calendars */
+    unsigned longest_burst;     /* bytes, in whole words */
+    unsigned shortest_distance; /* bytes between two Burst words; 1 for none */
+} IlknRxStatus;
+
+typedef enum IlknRxPhase {
+    ILKN_RX_JOINING,            /* the start of this CRC24 was not seen */
+    ILKN_RX_DISCARDING,
+    ILKN_RX_IDLE,
+    ILKN_RX_IN_BURST,
+} IlknRxPhase;
+
+#define ILKN_RX_MAX_WORDS (ILKN_BLOCK_MAX_LANE_WORDS * ILKN_MAX_LANES)
+
+typedef struct IlknRx {
+    /* The owner reads these, and each lane's status and counters. */
+    IlknSettings settings;
+    unsigned physical_lanes;
+    IlknRxStatus status;
+    IlknRxCounters counters;
+    IlknRxLane lane[ILKN_MAX_LANES];
+
+    /* Private. */
+    const IlknRxOps *ops;
+    void *opaque;
+    /* Word times since each logical lane's sync word; then its delay. */
+    unsigned delay[ILKN_MAX_LANES];
+    IlknRxPhase phase;
+    bool loss_reported;
+    uint32_t crc24;
+    IlknBurst burst;
+    unsigned burst_words;
+    bool distance_known;
+    unsigned distance;          /* words since the last Burst word */
+    bool calendar_started;
+    unsigned calendar_word;     /* control words since Reset Calendar */
+    uint8_t data[ILKN_MAX_BURST];
+    uint64_t word[ILKN_RX_MAX_WORDS];
+    uint8_t kind[ILKN_RX_MAX_WORDS];
+} IlknRx;
+
+/* @settings must pass ilkn_settings_check(), here and below. */
+void ilkn_rx_init(IlknRx *rx, unsigned physical_lanes,
+                  const IlknSettings *settings, const IlknRxOps *ops,
+                  void *opaque);
+
+/*
+ * Changes a running receiver. Other lanes, polarity or metaframe length mean
+ * ilkn_rx_restart(). A calendar of another shape starts at Reset Calendar.
+ */
+void ilkn_rx_configure(IlknRx *rx, const IlknSettings *settings);
+
+/* Trains again, calling lost() if it was aligned. Counters are kept. */
+void ilkn_rx_restart(IlknRx *rx);
+
+/* Lanes that @block lacks are silent. */
+void ilkn_rx_run(IlknRx *rx, const IlknBlock *block);
+
+/* The mask of the lanes that have scrambler lock. */
+uint32_t ilkn_rx_locked_lanes(const IlknRx *rx);
+
+const char *ilkn_loss_name(IlknLoss cause);
+
+/* The burst layer, for rx.c: takes the first @count of @word and @kind. */
+void ilkn_rx_take_words(IlknRx *rx, unsigned count);
+void ilkn_rx_lose(IlknRx *rx, IlknLoss cause);
+
+#endif

@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The receiver's burst layer: CRC24, control words and the error rules. */
+#include "crc.h"
+#include "rx.h"
+
+/* Where counts of words stop, so that no stream can make them wrap. */
+#define COUNT_LIMIT (1U << 24)
+
+const char *ilkn_loss_name(IlknLoss cause)
+{
+    static const char *const names[] = {
+        [ILKN_LOSS_CRC24] = "CRC24 error",
+        [ILKN_LOSS_FRAMING] = "illegal framing",
+        [ILKN_LOSS_UNKNOWN_CONTROL] = "unknown control word",
+        [ILKN_LOSS_STRAY_DATA] = "data or EOP outside a burst",
+        [ILKN_LOSS_ALIGNMENT] = "alignment lost",
+    };
+
+    return names[cause];
+}
+
+void ilkn_rx_lose(IlknRx *rx, IlknLoss cause)
+{
+    rx->phase = ILKN_RX_DISCARDING;
+    rx->distance_known = false;
+    rx->calendar_started = false;
+    if (!rx->loss_reported || cause == ILKN_LOSS_ALIGNMENT) {
+        rx->loss_reported = true;
+        rx->ops->lost(rx->opaque, cause);
+    }
+}
+
+static void end_burst(IlknRx *rx, unsigned words, unsigned eop)
+{
+    IlknBurst *burst = &rx->burst;
+
+    burst->length = 8 * words;
+    if (burst->length > rx->status.longest_burst) {
+        rx->status.longest_burst = burst->length;
+    }
+    burst->eop = eop != ILKN_EOP_NONE;
+    /* An EOP with no last word for it to measure cannot be good. */
+    burst->error = eop == ILKN_EOP_ERROR || (burst->eop && !words);
+    burst->oversize = burst->length > rx->settings.burst_max;
+    if (burst->oversize) {
+        rx->counters.burst_max_errors++;
+        burst->length = 0;
+    } else if (burst->eop && !burst->error) {
+        burst->length -= -eop % 8;
+    }
+    rx->counters.bursts++;
+    rx->ops->burst(rx->opaque, burst, rx->data);
+}
+
+static void check_distance(IlknRx *rx)
+{
+    unsigned bytes = 8 * rx->distance;
+    unsigned shown = bytes ? bytes : 1;
+
+    if (bytes < rx->settings.burst_short) {
+        rx->counters.burst_short_errors++;
+    }
+    if (!rx->status.shortest_distance || shown < rx->status.shortest_distance) {
+        rx->status.shortest_distance = shown;
+    }
+}
+
+static void start_burst(IlknRx *rx, uint64_t word)
+{
+    IlknBurst *burst = &rx->burst;
+    uint16_t channel_and_byte = word >> ILKN_CW_MULTI_USE_SHIFT;
+
+    if (rx->distance_known) {
+        check_distance(rx);
+    }
+    rx->distance_known = true;
+    rx->distance = 0;
+
+    *burst = (IlknBurst) {
+        .sop = word & ILKN_CW_SOP,
+        .channel = channel_and_byte >> 8,
+    };
+    if (rx->settings.multi_use == ILKN_MULTI_USE_CHANNEL) {
+        burst->channel = channel_and_byte;
+    } else if (rx->settings.multi_use == ILKN_MULTI_USE_USER_BYTE) {
+        burst->user_byte = channel_and_byte;
+    }
+    rx->phase = ILKN_RX_IN_BURST;
+}
+
+static void take_calendar(IlknRx *rx, uint64_t word)
+{
+    unsigned length = rx->settings.calendar_length;
+    unsigned per_word = ilkn_entries_per_word(&rx->settings);
+    unsigned first = rx->calendar_word * per_word;
+
+    if (word & ILKN_CW_RESET_CALENDAR) {
+        if (rx->calendar_started) {
+            rx->status.calendar_spacing = rx->calendar_word;
+            rx->counters.flow_control_errors += first < length;
+        }
+        rx->calendar_started = true;
+        rx->calendar_word = 0;
+        first = 0;
+    } else if (!rx->calendar_started) {
+        return;
+    }
+    rx->calendar_word += rx->calendar_word < COUNT_LIMIT;
+
+    if (first >= length) {
+        /* Count an overdue Reset Calendar once, whether or not it comes. */
+        rx->counters.flow_control_errors += length && first < length + per_word;
+    } else if (rx->ops->calendar) {
+        unsigned count = ilkn_min(per_word, length - first);
+        uint32_t bits = (word >> ILKN_CW_CALENDAR_SHIFT & 0xffff) << 16 |
+                        (word >> ILKN_CW_MULTI_USE_SHIFT & 0xff) << 8;
+
+        rx->ops->calendar(rx->opaque, first,
+                          ilkn_reverse32(bits) & ilkn_low_bits(count), count);
+    }
+}
+
+static void unknown_control_word(IlknRx *rx)
+{
+    rx->counters.unknown_control_words++;
+    ilkn_rx_lose(rx, ILKN_LOSS_UNKNOWN_CONTROL);
+}
+
+static void take_control_word(IlknRx *rx, uint64_t word)
+{
+    uint32_t crc = ilkn_crc24_word(rx->crc24, word & ~ILKN_CW_CRC24);
+    unsigned words = rx->burst_words;
+    unsigned eop = ilkn_cw_eop(word);
+
+    rx->counters.words++;
+    if (!(word & ILKN_CW_BURST_OR_IDLE)) {
+        unknown_control_word(rx);
+        return;
+    }
+    rx->crc24 = ILKN_CRC24_START;
+    rx->burst_words = 0;
+    if (ilkn_crc24_field(crc) != (word & ILKN_CW_CRC24)) {
+        if (rx->phase == ILKN_RX_JOINING) {
+            rx->phase = ILKN_RX_DISCARDING;
+        } else {
+            rx->counters.crc24_errors++;
+            ilkn_rx_lose(rx, ILKN_LOSS_CRC24);
+        }
+        return;
+    }
+    if (eop > ILKN_EOP_ERROR && eop < ILKN_EOP_END) {
+        unknown_control_word(rx);
+        return;
+    }
+
+    if (rx->phase == ILKN_RX_IN_BURST) {
+        end_burst(rx, words, eop);
+    } else if (rx->phase == ILKN_RX_IDLE && (words || eop)) {
+        /* A Burst word went missing, and with it the channel. */
+        rx->counters.stray_data_errors++;
+        ilkn_rx_lose(rx, ILKN_LOSS_STRAY_DATA);
+    }
+    rx->loss_reported = false;
+    rx->status.user_byte = word >> ILKN_CW_MULTI_USE_SHIFT;
+    take_calendar(rx, word);
+
+    rx->distance = ilkn_min(rx->distance + words, COUNT_LIMIT);
+    if (word & ILKN_CW_BURST) {
+        start_burst(rx, word);
+    } else {
+        rx->phase = ILKN_RX_IDLE;
+        rx->distance++;
+    }
+}
+
+/* Takes the data words from @at on, and returns the index past them. */
+static unsigned take_data_words(IlknRx *rx, unsigned at, unsigned count)
+{
+    unsigned words = rx->burst_words;
+    uint32_t crc = rx->crc24;
+
+    for (; at < count && rx->kind[at] == ILKN_KIND_DATA; at++, words++) {
+        uint64_t word = rx->word[at];
+
+        crc = ilkn_crc24_word(crc, word);
+        if (words < ILKN_MAX_BURST / 8) {
+            ilkn_store_be64(rx->data + 8 * words, word);
+        }
+    }
+    rx->counters.words += words - rx->burst_words;
+    rx->counters.data_words += words - rx->burst_words;
+    rx->burst_words = ilkn_min(words, COUNT_LIMIT);
+    rx->crc24 = crc;
+    return at;
+}
+
+void ilkn_rx_take_words(IlknRx *rx, unsigned count)
+{
+    for (unsigned at = 0; at < count;) {
+        if (rx->kind[at] == ILKN_KIND_DATA) {
+            at = take_data_words(rx, at, count);
+            continue;
+        }
+        if (rx->kind[at] == ILKN_KIND_CONTROL) {
+            take_control_word(rx, rx->word[at]);
+        } else if (rx->kind[at] == ILKN_KIND_ILLEGAL) {
+            ilkn_rx_lose(rx, ILKN_LOSS_FRAMING);
+        }
+        at++;
+    }
+}
