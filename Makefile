@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0
+# "make help" lists the targets. Kbuild describes the module itself.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+CFLAGS ?= -O2 -g
+
+PYTHON := PYTHONPATH=tools /usr/bin/python3
+INSTALL_PACKAGES := tools/scripts/install-packages
+QEMU_OPTION := $(if $(QEMU),--qemu=$(QEMU))
+LINT_PARTS := driver qemu tools scripts docs
+
+.PHONY: module help demo test lint $(LINT_PARTS:%=lint-%) qemu guest-modules \
+	clean packages-tools packages-vm packages-test packages-lint
+.DELETE_ON_ERROR:
+
+module:
+	$(MAKE) -C $(KDIR) M="$(CURDIR)" modules
+
+include tools/scripts/programs.mk
+
+help:
+	@echo 'make                ilkn.ko, for the kernel in KDIR (default: the running one)'
+	@echo 'make demo           boot a guest with two cabled cards and send traffic'
+	@echo 'make test           run the tests; TESTS="-k name" passes options to pytest'
+	@echo 'make lint           all of: $(LINT_PARTS:%=lint-%)'
+	@echo 'make tools          the programs, in build/bin; needs no QEMU'
+	@echo 'make qemu           QEMU with the card, in build/qemu-VERSION'
+	@echo 'make guest-modules  ilkn.ko for each guest kernel, in build/kernel-VERSION'
+	@echo 'make clean          remove all that was built, but not the shared cache'
+	@echo
+	@echo 'QEMU=7.2, QEMU=10.0 or QEMU_SRC=FOLDER chooses the QEMU to build and use.'
+
+demo: packages-vm
+	@tools/ilkn-vm $(QEMU_OPTION) --no-load --timeout 300 -- \
+		tools/scripts/demo </dev/null
+
+test: packages-test
+	@$(PYTHON) -m pytest -c tests/pytest.ini $(QEMU_OPTION) $(TESTS)
+
+lint: $(LINT_PARTS:%=lint-%)
+
+$(LINT_PARTS:%=lint-%): lint-%: packages-lint
+	@$(PYTHON) -m scripts.lint $(QEMU_OPTION) $*
+
+qemu: packages-vm
+	@$(PYTHON) -m vm qemu $(QEMU_OPTION)
+
+guest-modules: packages-vm
+	@$(PYTHON) -m vm modules
+
+packages-tools:
+	@$(INSTALL_PACKAGES) tools
+packages-vm:
+	@$(INSTALL_PACKAGES) tools vm
+packages-test:
+	@$(INSTALL_PACKAGES) tools vm test
+packages-lint:
+	@$(INSTALL_PACKAGES) tools vm test lint
+
+clean:
+	rm -rf build Module.symvers modules.order
+	find . -name .git -prune -o \( -name '*.o' -o -name '*.o.d' -o -name '*.ko' \
+		-o -name '*.mod' -o -name '*.mod.c' -o -name '.*.cmd' \
+		-o -name __pycache__ \) -prune -exec rm -rf {} +

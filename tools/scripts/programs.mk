@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0
+# The user-space C programs. Wildcards find the sources.
+
+PROTOCOL_SOURCES := $(wildcard qemu-device/protocol/*.c)
+WIRE_SOURCES := $(wildcard tools/wire/*.c)
+CTL_SOURCES := $(wildcard tools/ctl/*.c)
+IP_SOURCES := $(wildcard tools/ip/*.c)
+GUEST_PROGRAM_SOURCES := $(wildcard tests/guest/programs/*.c)
+UNIT_TEST_SOURCES := $(wildcard tests/protocol/test_*.c)
+UNIT_SUPPORT_SOURCES := tests/harness/cmocka_select.c \
+	$(filter-out $(UNIT_TEST_SOURCES),$(wildcard tests/protocol/*.c))
+
+TOOLS := $(if $(WIRE_SOURCES),build/bin/ilkn-wire) \
+	$(if $(CTL_SOURCES),build/bin/ilknctl) \
+	$(if $(IP_SOURCES),build/lib/ip/link_ilkn.so)
+GUEST_PROGRAMS := $(GUEST_PROGRAM_SOURCES:%.c=build/%)
+UNIT_TESTS := $(UNIT_TEST_SOURCES:%.c=build/%)
+
+PROGRAM_FLAGS := -std=gnu11 -D_GNU_SOURCE= -I. -Iqemu-device -Wall -Wextra \
+	-Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wvla \
+	-Wno-unused-parameter
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer
+
+objects = $(1:%.c=build/objects/%.o)
+sanitized_objects = $(1:%.c=build/sanitized/%.o)
+
+define compile
+@echo '  CC      $<'
+@mkdir -p $(@D)
+@$(CC) $(PROGRAM_FLAGS) $(CPPFLAGS) $(CFLAGS) $(1) -MMD -MP -c -o $@ $<
+endef
+
+define link
+@echo '  LD      $@'
+@mkdir -p $(@D)
+@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(1)
+endef
+
+.PHONY: tools programs guest-tools guest-programs unit-tests print-program-flags
+
+# A second make, so that no compiler starts before the packages are there.
+tools: packages-tools
+	@$(MAKE) --no-print-directory programs
+guest-tools: packages-vm
+	@$(MAKE) --no-print-directory programs guest-programs
+
+programs: $(TOOLS)
+	@:
+guest-programs: $(GUEST_PROGRAMS)
+	@:
+unit-tests: $(UNIT_TESTS)
+	@:
+
+print-program-flags:
+	@echo $(PROGRAM_FLAGS)
+
+build/objects/%.o: %.c tools/scripts/programs.mk
+	$(call compile)
+
+build/objects/tools/ip/%.o: tools/ip/%.c tools/scripts/programs.mk
+	$(call compile,-fPIC)
+
+build/sanitized/%.o: %.c tools/scripts/programs.mk
+	$(call compile,$(SANITIZERS))
+
+build/bin/ilkn-wire: $(call objects,$(WIRE_SOURCES) $(PROTOCOL_SOURCES))
+	$(call link,-lpcap -lm)
+
+build/bin/ilknctl: $(call objects,$(CTL_SOURCES))
+	$(call link,-lmnl -lpcap -lm -pthread)
+
+build/lib/ip/link_ilkn.so: $(call objects,$(IP_SOURCES))
+	$(call link,-shared)
+
+$(GUEST_PROGRAMS): build/%: build/objects/%.o
+	$(call link,-lmnl -pthread)
+
+UNIT_TEST_LIBRARIES := -Wl,--wrap=_cmocka_run_group_tests -lcmocka -lm
+$(UNIT_TESTS): build/%: build/sanitized/%.o \
+		$(call sanitized_objects,$(UNIT_SUPPORT_SOURCES) $(PROTOCOL_SOURCES))
+	$(call link,$(SANITIZERS) $(UNIT_TEST_LIBRARIES))
+
+-include $(patsubst %.o,%.d, \
+	$(call objects,$(PROTOCOL_SOURCES) $(WIRE_SOURCES) $(CTL_SOURCES) \
+		$(IP_SOURCES) $(GUEST_PROGRAM_SOURCES)) \
+	$(call sanitized_objects,$(PROTOCOL_SOURCES) $(UNIT_TEST_SOURCES) \
+		$(UNIT_SUPPORT_SOURCES)))

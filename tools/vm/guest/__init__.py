@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What runs inside the guest. Imports are slow there, so it has few."""

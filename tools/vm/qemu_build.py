@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Build QEMU with this checkout's card, in a tree that checkouts share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import debian, qemu_source
+from .files import (Contents, digest, has_stamp, locked, make_empty_folder,
+                    mirror, publish, write_changed)
+from .paths import BUILD, cache_folder
+from .steps import PARALLEL, announce, run_quietly, run_with_progress
+
+PROGRAM = "qemu-system-x86_64"
+DEVICES = Path(__file__).with_name("qemu-devices.mak")
+OPTIONS = [
+    "--target-list=x86_64-softmmu", "--without-default-features",
+    "--without-default-devices", "--with-devices-x86_64=ilkn",
+    "--enable-tcg", "--enable-virtfs", "--enable-attr", "--enable-cap-ng",
+    "--enable-trace-backends=log", "--disable-install-blobs",
+    "--disable-debug-info", "--disable-qom-cast-debug", "--disable-werror",
+    # Debian's source has no firmware; its packages put it here.
+    "--firmwarepath=/usr/share/qemu:/usr/share/seabios",
+]
+
+
+class SharedTree:
+    """A QEMU source tree and its objects, keyed by what needs a full build."""
+
+    def __init__(self, source: qemu_source.Source) -> None:
+        self._origin = source
+        key = digest(source.identity(), OPTIONS)
+        self.folder = cache_folder() / f"qemu-{source.name}-{key}"
+        self.source = self.folder / "source"
+        self.objects = self.folder / "objects"
+        self._meson = self.folder / "meson"
+        self._env = {
+            "PYTHON": "/usr/bin/python3",
+            "PYTHONPATH": str(self._meson / "usr/lib/python3/dist-packages")}
+
+    @contextmanager
+    def built_with(self, card: Contents) -> Iterator[None]:
+        """Build with the given card, and keep other checkouts out."""
+        with locked(self.folder):
+            self._unpack()
+            mirror(self.source / qemu_source.CARD_FOLDER, card)
+            self._choose_devices()
+            self._configure()
+            announce(f"Building QEMU {self._origin.name} with the card")
+            # On its own, because meson prints hundreds of lines if it reruns.
+            run_quietly(["ninja", "build.ninja"], self.objects, self._env)
+            run_with_progress(["ninja", PARALLEL, PROGRAM], self.objects,
+                              self._env)
+            yield
+
+    def _unpack(self) -> None:
+        stamp = self.folder / "unpacked"
+        if stamp.exists():
+            return
+        make_empty_folder(self.folder)
+        self._origin.unpack(self.source)
+        qemu_source.graft_card(self.source)
+        # The host's meson may be too old or too new for this QEMU.
+        debian.release(self._origin.meson_release).unpack(["meson"],
+                                                          self._meson)
+        stamp.touch()
+
+    def _choose_devices(self) -> None:
+        devices = DEVICES.read_bytes()
+        if qemu_source.version_of(self.source) >= (8, 0):
+            devices += b"CONFIG_IGB_PCI_EXPRESS=y\n"
+        write_changed(self.source / "configs/devices/x86_64-softmmu",
+                      {Path("ilkn.mak"): devices})
+
+    def _configure(self) -> None:
+        stamp = self.folder / "configured"
+        if stamp.exists():
+            return
+        announce(f"Configuring QEMU {self._origin.name}; "
+                 "its first build takes a few minutes")
+        if qemu_source.version_of(self.source) >= (8, 1):
+            offline = ["--disable-download"]
+        else:
+            offline = ["--with-git-submodules=ignore",
+                       f"--meson={self._meson}/usr/bin/meson"]
+        make_empty_folder(self.objects)
+        run_quietly([self.source / "configure", *OPTIONS, *offline],
+                    self.objects, self._env)
+        stamp.touch()
+
+
+def build(version: str | None) -> Path:
+    """Return this checkout's own QEMU program, rebuilt if it is stale."""
+    source = qemu_source.choose(version)
+    tree = SharedTree(source)
+    folder = BUILD / f"qemu-{source.name}"
+    program, stamp = folder / PROGRAM, folder / "inputs"
+    with locked(folder):
+        card = qemu_source.card_files()
+        inputs = digest(tree.folder, DEVICES.read_bytes(), card)
+        if not (program.exists() and has_stamp(stamp, inputs)):
+            folder.mkdir(exist_ok=True)
+            with tree.built_with(card):
+                publish(tree.objects / PROGRAM, program)
+            stamp.write_text(inputs)
+    return program

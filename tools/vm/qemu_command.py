@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The guest's hardware, as a QEMU command line."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from .guest import frames
+from .products import Products
+from .settings import Settings
+
+CONSOLE_LOG = "console.log"
+GUEST_ERROR_LOG = "guest-errors.log"
+KERNEL_ARGUMENTS = [
+    "console=ttyS0", "ignore_loglevel", "printk.devkmsg=on",
+    # With -no-reboot, a crash ends QEMU instead of leaving a hung guest.
+    "oops=panic", "panic=-1",
+    # An emulated CPU gains nothing from these, and they cost it dearly.
+    "mitigations=off", "cryptomgr.notests",
+    # A busy host makes the guest's clocks look broken.
+    "tsc=reliable", "no_timer_check",
+]
+
+
+def _option(flag: str, *items: str) -> list[str]:
+    return [flag, ",".join(item.replace(",", ",,") for item in items)]
+
+
+def _shared_folder(tag: str, folder: Path, *extra: str) -> list[str]:
+    return [*_option("-fsdev", "local", f"id={tag}", f"path={folder}",
+                     "security_model=none", "multidevs=remap", *extra),
+            *_option("-device", "virtio-9p-pci", f"fsdev={tag}",
+                     f"mount_tag={tag}")]
+
+
+def _card(name: str, slot: int, *properties: str) -> list[str]:
+    """Linux probes in slot order, so the lower slot's card is ilkn0."""
+    return [*_option("-device", "pcie-root-port", f"id=port-{name}",
+                     f"chassis={slot}", f"addr={0x10 + slot:#x}"),
+            *_option("-device", "ilkn", f"id={name}", f"bus=port-{name}",
+                     *properties)]
+
+
+def compose(products: Products, settings: Settings, initramfs: Path,
+            logs: Path, out: Path | None,
+            sockets: Mapping[str, int]) -> list[str]:
+    """sockets gives the descriptors for "qmp", "agent" and "fault"."""
+    kernel_arguments = list(KERNEL_ARGUMENTS)
+    command = [
+        str(products.qemu), "-nodefaults", "-no-user-config", "-no-reboot",
+        "-display", "none", "-machine", "q35,sata=off,smbus=off,i8042=off",
+        "-accel", "tcg,thread=multi", "-smp", "2", "-m", "2G",
+        # "max" would add fast-string moves, which TCG runs byte by byte.
+        "-cpu", "qemu64,+rdrand,+smap,+smep",
+        # Leave hot-plug to PCIe itself, as on a server.
+        "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
+        "-d", "guest_errors", "-D", str(logs / GUEST_ERROR_LOG),
+    ]
+    if settings.iommu:
+        command += ["-device", "intel-iommu,intremap=on"]
+        kernel_arguments += ["intel_iommu=on", "iommu.strict=1"]
+    for name, fd in sockets.items():
+        command += _option("-chardev", "socket", f"id={name}", f"fd={fd}")
+    command += [
+        *_option("-chardev", "file", "id=console",
+                 f"path={logs / CONSOLE_LOG}"),
+        "-serial", "chardev:console", "-mon", "qmp,mode=control",
+        "-device", "virtio-serial-pci,max_ports=4",
+        "-device", f"virtserialport,chardev=agent,name={frames.AGENT_PORT}",
+        "-device", f"virtserialport,chardev=fault,name={frames.FAULT_PORT}",
+        *_shared_folder("host", Path("/"), "readonly=on"),
+        *(_shared_folder("out", out) if out else []),
+        *_card("a", 1, *settings.card_a),
+        *_card("b", 2, "peer=a", *settings.card_b),
+        "-kernel", str(products.kernel.image), "-initrd", str(initramfs),
+        "-append", " ".join(kernel_arguments),
+    ]
+    return command

@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Get a QEMU source tree, and graft the card onto it."""
+
+import os
+import platform
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import debian
+from .errors import BuildError
+from .files import Contents, digest, read_sources
+from .paths import CHECKOUT
+from .steps import announce
+
+RELEASE_BY_VERSION = {"7.2": "bookworm", "10.0": "trixie"}
+CARD_FOLDER = "hw/net/ilkn"
+
+
+@dataclass(frozen=True)
+class DebianSource:
+    """The source package of one of Debian's releases."""
+
+    name: str
+    meson_release: str
+
+    def identity(self) -> str:
+        return self.meson_release
+
+    def unpack(self, tree: Path) -> None:
+        debian.release(self.meson_release).unpack_source("qemu", tree)
+
+
+@dataclass(frozen=True)
+class LocalSource:
+    """The user's own tree, which is copied and never changed."""
+
+    folder: Path
+    name: str = "local"
+    meson_release: str = "trixie"
+
+    def identity(self) -> str:
+        files = sorted(path for path in self.folder.rglob("*")
+                       if ".git" not in path.parts and path.is_file())
+        return digest([(path, path.stat().st_mtime_ns) for path in files])
+
+    def unpack(self, tree: Path) -> None:
+        announce(f"Copying {self.folder}")
+        shutil.copytree(self.folder, tree, symlinks=True,
+                        ignore=shutil.ignore_patterns(".git"))
+
+
+Source = DebianSource | LocalSource
+
+
+def choose(version: str | None) -> Source:
+    """Return the version named, else $QEMU_SRC, else the host release's."""
+    if not version and (folder := os.environ.get("QEMU_SRC")):
+        if not Path(folder, "hw/net/Kconfig").exists():
+            raise BuildError(f"QEMU_SRC={folder} is not a QEMU source tree")
+        return LocalSource(Path(folder).resolve())
+    if not version:
+        host = platform.freedesktop_os_release().get("VERSION_CODENAME")
+        version = "7.2" if host == "bookworm" else "10.0"
+    if version not in RELEASE_BY_VERSION:
+        raise BuildError(f"unknown QEMU version '{version}': choose "
+                         + " or ".join(RELEASE_BY_VERSION))
+    return DebianSource(version, RELEASE_BY_VERSION[version])
+
+
+def version_of(tree: Path) -> tuple[int, int]:
+    major, minor, *_ = (tree / "VERSION").read_text().split(".")
+    return int(major), int(minor)
+
+
+def card_files() -> Contents:
+    """Return what belongs in CARD_FOLDER."""
+    files = read_sources(CHECKOUT / "qemu-device", "*.[ch]", "*.inc",
+                         "meson.build", "Kconfig", "trace-events")
+    for name, content in read_sources(CHECKOUT / "uapi", "*.h").items():
+        files["uapi" / name] = content
+    return files
+
+
+def graft_card(tree: Path) -> None:
+    """Make QEMU's build system descend into CARD_FOLDER."""
+    with open(tree / "hw/net/meson.build", "a") as meson:
+        meson.write("subdir('ilkn')\n")
+    with open(tree / "hw/net/Kconfig", "a") as kconfig:
+        kconfig.write("\nsource ilkn/Kconfig\n")
+    top = tree / "meson.build"
+    before, anchor, after = top.read_text().partition("    'hw/net',\n")
+    if not anchor:
+        raise BuildError(f"{top} has no 'hw/net' in trace_events_subdirs")
+    top.write_text(f"{before}{anchor}    '{CARD_FOLDER}',\n{after}")

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A small QMP client; Debian 12 does not package QEMU's own."""
+
+import json
+import socket
+from collections.abc import Mapping
+from threading import Lock
+from typing import Any
+
+from .errors import GuestDied, GuestTimeout, QmpError
+
+REPLY_TIMEOUT = 60
+
+
+class Qmp:
+    """Runs commands, from any thread, and keeps the events that it meets."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self.events: list[dict[str, Any]] = []
+        self._connection = connection
+        self._connection.settimeout(REPLY_TIMEOUT)
+        self._replies = connection.makefile("rb")
+        self._lock = Lock()
+
+    def execute(self, command: str,
+                arguments: Mapping[str, object] | None = None) -> Any:
+        request = json.dumps({"execute": command,
+                              "arguments": arguments or {}})
+        try:
+            with self._lock:
+                self._connection.sendall(request.encode())
+                for line in self._replies:
+                    message = json.loads(line)
+                    if "return" in message:
+                        return message["return"]
+                    if "error" in message:
+                        raise QmpError(message["error"]["desc"])
+                    if "event" in message:
+                        self.events.append(message)
+        except TimeoutError as error:
+            raise GuestTimeout(f"QEMU did not answer {command}") from error
+        except ConnectionError:
+            pass
+        raise GuestDied("QEMU has exited")
+
+    def close(self) -> None:
+        self._replies.close()
+        self._connection.close()

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the user chooses about a guest."""
+
+from dataclasses import dataclass
+
+from .kernel import DEFAULT_KERNEL
+
+CARDS = ("a", "b")
+# The layout of the machine depends on these.
+RESERVED_PROPERTIES = ("driver", "id", "bus", "addr", "peer")
+
+
+@dataclass(frozen=True, order=True)
+class Settings:
+    kernel: str = DEFAULT_KERNEL
+    iommu: bool = False
+    # PROPERTY=VALUE items; of two for one property, the later wins.
+    card_a: tuple[str, ...] = ()
+    card_b: tuple[str, ...] = ()
+
+
+def parse_properties(text: str) -> tuple[str, ...]:
+    """Split PROPERTY=VALUE,... as QEMU does, where ",," is a comma."""
+    items = tuple(item.replace("\0", ",") for item in
+                  text.replace(",,", "\0").split(",")) if text else ()
+    for item in items:
+        name, equals, _ = item.partition("=")
+        if not (name and equals):
+            raise ValueError(f"'{item}' is not PROPERTY=VALUE")
+        if name in RESERVED_PROPERTIES:
+            raise ValueError(f"'{name}' is set by ilkn-vm itself")
+    return items
