@@ -16,6 +16,8 @@ KERNEL_ARGUMENTS = [
     "oops=panic", "panic=-1",
     # An emulated CPU gains nothing from these, and they cost it dearly.
     "mitigations=off", "cryptomgr.notests",
+    # TCG reuses translated code only at the same address.
+    "norandmaps",
     # A busy host makes the guest's clocks look broken.
     "tsc=reliable", "no_timer_check",
 ]
