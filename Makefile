@@ -35,7 +35,7 @@ demo: packages-vm
 		tools/scripts/demo </dev/null
 
 test: packages-test
-	@$(PYTHON) -m pytest -c tests/pytest.ini $(QEMU_OPTION) $(TESTS)
+	@/usr/bin/python3 -m pytest -c tests/pytest.ini $(QEMU_OPTION) $(TESTS)
 
 lint: $(LINT_PARTS:%=lint-%)
 

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Options and plugins of the whole suite; see Documentation/testing.rst."""
+
+import os
+
+from vm.paths import BUILD, CHECKOUT
+
+pytest_plugins = ["harness.guest_fixture", "harness.builds", "harness.cmocka",
+                  "harness.summary"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--qemu", metavar="VERSION", help="the QEMU to test")
+
+
+def pytest_configure():
+    os.environ.setdefault("ILKN_VECTORS",
+                          str(CHECKOUT.parent / "shared/vectors"))
+    os.environ["PATH"] = f"{BUILD / 'bin'}:{os.environ['PATH']}"

@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One test's use of a running guest."""
+
+import shlex
+import uuid
+from pathlib import Path
+from typing import Any
+
+from vm import faults
+from vm.errors import VmError
+from vm.machine import Machine
+
+from .commands import DEFAULT_TIMEOUT, Command, CommandFailed, Result
+from .splats import find_splats
+
+CLEAN_UP_TIMEOUT = 30
+RESET_SCRIPT = Path(__file__).with_name("reset-guest")
+
+
+class Guest:
+    def __init__(self, machine: Machine, kernel: str, shared: Path) -> None:
+        self.machine = machine
+        self.kernel = kernel
+        self.shared = shared
+        self.qemu_pid = machine.qemu.pid
+        self.reusable = True
+        self._console_start = machine.console.end()
+        self._guest_errors_start = machine.guest_errors.end()
+
+    def run(self, text: str, check: bool = True,
+            timeout: float = DEFAULT_TIMEOUT,
+            input: str | bytes = b"") -> Result:
+        return self.spawn(text, input).wait(check, timeout)
+
+    def spawn(self, text: str, input: str | bytes = b"") -> Command:
+        return Command(self.machine.agent, text, input)
+
+    def qmp(self, command: str, **arguments: object) -> Any:
+        return self.machine.qmp.execute(command, arguments)
+
+    def fault(self, card: str, setting: str) -> None:
+        """Do what "ilkn-fault CARD PROPERTY=VALUE" does in the guest."""
+        faults.set_card_property(self.machine.qmp, card, setting)
+
+    def dmesg(self) -> str:
+        """Return the kernel's log since just before the module loaded."""
+        self._flush_console()
+        return self.console()
+
+    def console(self) -> str:
+        """The same from a guest that may be dead, so perhaps not all."""
+        return self.machine.console.read(self._console_start)
+
+    def reboot_afterwards(self) -> None:
+        """Say that the test leaves a state which reloading does not undo."""
+        self.reusable = False
+
+    def complaints(self) -> list[str]:
+        """Return the kernel's splats and QEMU's guest errors so far."""
+        errors = self.machine.guest_errors.read(self._guest_errors_start)
+        return [*(f"kernel: {line}" for line in find_splats(self.console())),
+                *(f"QEMU: {line}" for line in errors.splitlines())]
+
+    def finish(self) -> list[str]:
+        """Unload the module, tidy up, and return all that went wrong."""
+        problems = []
+        try:
+            self.machine.agent.kill_all(CLEAN_UP_TIMEOUT)
+            self.run(f"exec {shlex.quote(str(RESET_SCRIPT))}",
+                     timeout=CLEAN_UP_TIMEOUT)
+            self._flush_console()
+        except (VmError, CommandFailed) as error:
+            problems.append(f"cleaning up: {error}")
+        return problems + self.complaints()
+
+    def _flush_console(self) -> None:
+        """The console keeps order, so a marker arrives after all before it."""
+        marker = f"harness: {uuid.uuid4().hex}"
+        start = self.machine.console.end()
+        self.machine.agent.start(["sh", "-c", f"echo {marker} >/dev/kmsg"])
+        self.machine.wait_for_console(marker, start, CLEAN_UP_TIMEOUT)

@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The guest fixture: tests that ask for the same machine share its boot."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from vm import products
+from vm.kernel import KERNELS
+from vm.machine import Machine
+from vm.settings import Settings, parse_properties
+
+from .guest import Guest
+
+COMPLAINTS_SHOWN = 20
+
+
+def _cards(item: pytest.Item) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
+    def unpack(both: str = "", a: str = "", b: str = "", link: bool = True
+               ) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
+        common = parse_properties(both)
+        return common + parse_properties(a), common + parse_properties(b), link
+
+    marker = item.get_closest_marker("cards")
+    return unpack(*marker.args, **marker.kwargs) if marker else unpack()
+
+
+def settings_of(item: pytest.Item) -> Settings | None:
+    """Return the machine that a test needs, if it needs one."""
+    if "guest" not in getattr(item, "fixturenames", ()):
+        return None
+    card_a, card_b, _ = _cards(item)
+    return Settings(item.callspec.params["guest"],
+                    bool(item.get_closest_marker("iommu")), card_a, card_b)
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "guest" in metafunc.fixturenames:
+        marker = metafunc.definition.get_closest_marker("kernels")
+        kernels = marker.args if marker else KERNELS
+        if not kernels or set(kernels) - set(KERNELS):
+            pytest.fail(f"kernels() takes some of {KERNELS}, not {kernels}")
+        metafunc.parametrize("guest", kernels, indirect=True)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Put tests with no guest first, and the others together by machine."""
+    items.sort(key=lambda item: [settings] if (settings := settings_of(item))
+               else [])
+
+
+class SharedBoot:
+    """Keeps at most one machine running."""
+
+    def __init__(self, qemu: str | None,
+                 folders: pytest.TempPathFactory) -> None:
+        self._qemu = qemu
+        self._folders = folders
+        self._settings: Settings | None = None
+        self._machine: Machine | None = None
+        self._out = Path()
+
+    def lend(self, settings: Settings) -> Guest:
+        """Return a guest with no module loaded."""
+        if not self._machine or settings != self._settings:
+            self.close()
+            self._out = self._folders.mktemp("guest")
+            self._machine = Machine(
+                products.build(settings.kernel, self._qemu), settings,
+                self._out)
+            self._machine.wait_for_boot()
+        # Until it comes back in good order, nobody else may have it.
+        self._settings = None
+        return Guest(self._machine, settings.kernel,
+                     Path(tempfile.mkdtemp(dir=self._out)))
+
+    def take_back(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def close(self) -> None:
+        if self._machine:
+            self._machine.close()
+        self._machine = self._settings = None
+
+
+@pytest.fixture(scope="session")
+def shared_boot(pytestconfig: pytest.Config,
+                tmp_path_factory: pytest.TempPathFactory
+                ) -> Iterator[SharedBoot]:
+    boot = SharedBoot(pytestconfig.option.qemu, tmp_path_factory)
+    yield boot
+    boot.close()
+
+
+@pytest.fixture
+def guest(request: pytest.FixtureRequest, shared_boot: SharedBoot) -> Guest:
+    """A guest whose module has just loaded and trained the link."""
+    settings = settings_of(request.node)
+    assert settings
+    running = shared_boot.lend(settings)
+
+    def finish() -> None:
+        problems = running.finish()
+        print(running.console())
+        # Many kernel warnings come once per boot, so a problem costs a boot.
+        if problems:
+            pytest.fail("\n".join(problems[:COMPLAINTS_SHOWN]), pytrace=False)
+        if running.reusable:
+            shared_boot.take_back(settings)
+
+    request.addfinalizer(finish)
+    *_, wait_for_link = _cards(request.node)
+    running.machine.load_module(wait_for_link)
+    return running
