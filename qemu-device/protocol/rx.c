@@ -73,16 +73,17 @@ uint32_t ilkn_rx_locked_lanes(const IlknRx *rx)
 /* Sync words repeat, so skew shows only modulo a metaframe: take the least. */
 static void measure_skew(IlknRx *rx)
 {
-    unsigned period = rx->settings.metaframe * ILKN_WORD_BITS;
     uint32_t locked = ilkn_rx_locked_lanes(rx);
-    unsigned earliest = period;
-    unsigned reference;
+    unsigned period, earliest, reference;
+    const IlknRxLane *first;
 
     if (!locked) {
         return;
     }
-    reference = ilkn_rx_lane_sync_bit(rx->lane + __builtin_ctz(locked)) %
-                period;
+    first = &rx->lane[__builtin_ctz(locked)];
+    period = first->metaframe * ILKN_WORD_BITS;
+    reference = ilkn_rx_lane_sync_bit(first) % period;
+    earliest = period;
     for (uint32_t left = locked; left; left &= left - 1) {
         IlknRxLane *lane = &rx->lane[__builtin_ctz(left)];
 
@@ -98,9 +99,6 @@ static void measure_skew(IlknRx *rx)
 /* True once every lane's sync word is within reach of word time @time. */
 static bool sync_words_meet(IlknRx *rx, unsigned time)
 {
-    /* Half a metaframe or more could pair a sync word with the wrong one. */
-    unsigned reach = ilkn_min(ILKN_DESKEW_WORDS,
-                              (rx->settings.metaframe - 1) / 2);
     bool met = true;
 
     for (unsigned logical = 0; logical < rx->settings.lanes; logical++) {
@@ -115,7 +113,8 @@ static bool sync_words_meet(IlknRx *rx, unsigned time)
         } else {
             *age = ilkn_min(*age + 1, NO_RECENT_SYNC);
         }
-        met &= *age <= reach;
+        /* Half a metaframe could pair a sync word with the wrong one. */
+        met &= *age <= ILKN_DESKEW_WORDS && 2 * *age < lane->metaframe;
     }
     return met;
 }
@@ -155,6 +154,7 @@ static unsigned destripe(IlknRx *rx, unsigned time, unsigned rows)
 void ilkn_rx_run(IlknRx *rx, const IlknBlock *block)
 {
     const IlknSettings *settings = &rx->settings;
+    unsigned metaframe = rx->any_metaframe ? 0 : settings->metaframe;
     unsigned words = block->lane_words;
     bool training = false;
 
@@ -163,7 +163,7 @@ void ilkn_rx_run(IlknRx *rx, const IlknBlock *block)
 
         ilkn_rx_lane_run(&rx->lane[lane],
                          lane < block->lanes ? block->lane[lane] : NULL, words,
-                         settings->invert & 1U << lane, settings->metaframe);
+                         settings->invert & 1U << lane, metaframe);
     }
 
     rx->loss_reported = false;

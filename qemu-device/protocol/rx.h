@@ -69,6 +69,9 @@ typedef enum IlknRxPhase {
 #define ILKN_RX_MAX_WORDS (ILKN_BLOCK_MAX_LANE_WORDS * ILKN_MAX_LANES)
 
 typedef struct IlknRx {
+    /* For analysers: lock to whatever metaframe length arrives. */
+    bool any_metaframe;
+
     /* The owner reads these, and each lane's status and counters. */
     IlknSettings settings;
     unsigned physical_lanes;

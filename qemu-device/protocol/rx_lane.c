@@ -87,6 +87,7 @@ static IlknWordKind hunt_scrambler_lock(IlknRxLane *lane, unsigned framing,
 {
     IlknLaneStatus *status = &lane->status;
     uint64_t spacing = lane->time - lane->sync_time;
+    unsigned last_spacing = status->sync_spacing;
     bool measured;
 
     if (spacing > SYNC_MEMORY_WORDS) {
@@ -105,6 +106,14 @@ static IlknWordKind hunt_scrambler_lock(IlknRxLane *lane, unsigned framing,
     status->sync_seen = framing == ILKN_HEADER_CONTROL;
     status->inverted_sync_seen = !status->sync_seen;
     lane->sync_time = lane->time;
+    if (!metaframe && spacing >= ILKN_MIN_METAFRAME &&
+        spacing <= ILKN_MAX_METAFRAME) {
+        /* A new spacing starts a run that the last sync word belongs to. */
+        metaframe = spacing;
+        if (spacing != last_spacing) {
+            lane->good_syncs = ilkn_min(lane->good_syncs, 1);
+        }
+    }
     if (spacing != metaframe || !status->sync_seen) {
         lane->good_syncs = 0;
     }
@@ -117,6 +126,7 @@ static IlknWordKind hunt_scrambler_lock(IlknRxLane *lane, unsigned framing,
     lane->scrambler_seeded = false;
     lane->bad_syncs = 0;
     lane->mismatches = 0;
+    lane->metaframe = metaframe;
     lane->position = 1;
     lane->crc32 = ilkn_crc32_word(ILKN_CRC32_START, word);
     return ILKN_KIND_SYNC;
@@ -176,12 +186,12 @@ static bool is_skip(unsigned framing, uint64_t word)
 
 /* Under scrambler lock: the words that decode_payload() leaves. */
 static IlknWordKind follow_metaframe(IlknRxLane *lane, unsigned framing,
-                                     uint64_t *word, unsigned metaframe)
+                                     uint64_t *word)
 {
     bool control = framing == ILKN_HEADER_CONTROL;
     unsigned position = lane->position;
 
-    lane->position = (position + 1) % metaframe;
+    lane->position = (position + 1) % lane->metaframe;
     if (position == 0) {
         return check_sync(lane, control, *word);
     }
@@ -190,7 +200,7 @@ static IlknWordKind follow_metaframe(IlknRxLane *lane, unsigned framing,
         return ILKN_KIND_STATE;
     }
     *word ^= ilkn_scrambler_next(&lane->scrambler);
-    if (position == metaframe - 1) {
+    if (position == lane->metaframe - 1) {
         check_diagnostic(lane, control, *word);
         return ILKN_KIND_DIAGNOSTIC;
     }
@@ -210,7 +220,7 @@ static IlknWordKind decode_word(IlknRxLane *lane, IlknWord raw, uint64_t *word,
         return ILKN_KIND_UNLOCKED;
     }
     if (lane->status.scrambler_lock) {
-        kind = follow_metaframe(lane, framing, word, metaframe);
+        kind = follow_metaframe(lane, framing, word);
     } else if (ilkn_word_is_legal(raw)) {
         kind = hunt_scrambler_lock(lane, framing, *word, metaframe);
     }
@@ -285,7 +295,7 @@ void ilkn_rx_lane_run(IlknRxLane *lane, const uint64_t *bits, unsigned words,
 
         done = 0;
         if (lane->status.scrambler_lock && lane->position > 1) {
-            unsigned payload = metaframe - 1 - lane->position;
+            unsigned payload = lane->metaframe - 1 - lane->position;
 
             done = decode_payload(lane, window, at, index,
                                   ilkn_min(payload, words - i));

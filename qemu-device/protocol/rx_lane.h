@@ -69,6 +69,7 @@ typedef struct IlknRxLane {
     unsigned good_syncs;
     unsigned bad_syncs;
     unsigned mismatches;
+    unsigned metaframe;         /* the length that it locked to */
     unsigned position;
     uint64_t scrambler;
     bool scrambler_seeded;
@@ -78,7 +79,10 @@ typedef struct IlknRxLane {
 /* Drops all locks and keeps the counters. */
 void ilkn_rx_lane_restart(IlknRxLane *lane);
 
-/* Decodes 67 * @words bits; @bits is NULL for a lane with no wire. */
+/*
+ * Decodes 67 * @words bits; @bits is NULL for a lane with no wire. With a
+ * @metaframe of 0 it locks to any steady spacing of sync words.
+ */
 void ilkn_rx_lane_run(IlknRxLane *lane, const uint64_t *bits, unsigned words,
                       bool invert, unsigned metaframe);
 
