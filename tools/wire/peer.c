@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ilkn-wire peer: an endpoint on a unix socket. */
+#include <err.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "protocol/tether.h"
+
+#include "endpoint.h"
+
+#define BLOCK_WORD_TIMES	32
+#define IDLE_TICK_MS		50
+#define PACED_TICK_MS		1
+
+struct peer {
+	const struct options *options;
+	double deadline;		/* 0 for none */
+	int cable;
+	bool cable_failed;
+	uint64_t last_needed_block;	/* to carry all that was sent */
+	IlknTether tether;
+	IlknBlock block;
+	uint8_t outgoing[ILKN_TETHER_MAX_MESSAGE];
+	uint8_t incoming[ILKN_TETHER_MAX_MESSAGE];
+	struct endpoint endpoint;
+};
+
+static volatile sig_atomic_t interrupted;
+static const char *socket_to_remove;
+
+static void on_signal(int number)
+{
+	interrupted = true;
+}
+
+static void remove_socket(void)
+{
+	unlink(socket_to_remove);
+}
+
+static double seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec + now.tv_nsec / 1e9;
+}
+
+static bool should_stop(const struct peer *peer)
+{
+	const struct options *options = peer->options;
+
+	if (interrupted || (peer->deadline && seconds_now() >= peer->deadline))
+		return true;
+	/* Wait for the other end to keep step, so that it has read our last data. */
+	return (options->count || options->file || options->expect) &&
+	       endpoint_is_done(&peer->endpoint) && !peer->endpoint.unsettled &&
+	       peer->tether.received >= peer->last_needed_block;
+}
+
+static bool is_readable(int fd, int milliseconds)
+{
+	struct pollfd wanted = { .fd = fd, .events = POLLIN };
+
+	return poll(&wanted, 1, milliseconds) > 0;
+}
+
+static bool send_message(struct peer *peer, size_t length)
+{
+	return send(peer->cable, peer->outgoing, length, MSG_NOSIGNAL) == (ssize_t)length;
+}
+
+static bool send_due_blocks(struct peer *peer)
+{
+	struct endpoint *endpoint = &peer->endpoint;
+	IlknTether *tether = &peer->tether;
+
+	while (ilkn_tether_should_send(tether, endpoint_is_busy(endpoint))) {
+		size_t length;
+
+		endpoint_transmit(endpoint, &peer->block, tether->word_times);
+		length = ilkn_tether_encode(tether, &peer->block, endpoint_is_busy(endpoint),
+					    peer->outgoing);
+		/* The countdown ends with the next block. */
+		if (endpoint->unsettled)
+			peer->last_needed_block = tether->sent + 1;
+		if (!send_message(peer, length))
+			return false;
+	}
+	return true;
+}
+
+static bool take_incoming(struct peer *peer)
+{
+	ssize_t got = recv(peer->cable, peer->incoming, sizeof(peer->incoming), 0);
+	const uint8_t *bytes = peer->incoming;
+	size_t left = got;
+
+	if (got <= 0)
+		return false;
+	while (left) {
+		switch (ilkn_tether_receive(&peer->tether, &bytes, &left, &peer->block)) {
+		case ILKN_TETHER_ERROR:
+			warnx("%s", peer->tether.error);
+			peer->cable_failed = true;
+			return false;
+		case ILKN_TETHER_HELLO:
+			if (peer->tether.peer_lanes != peer->options->link.lanes)
+				warnx("the other end has %u lanes, this one %u",
+				      peer->tether.peer_lanes, peer->options->link.lanes);
+			break;
+		case ILKN_TETHER_BLOCK:
+			endpoint_receive(&peer->endpoint, &peer->block);
+			break;
+		case ILKN_TETHER_NEED_MORE:
+			break;
+		}
+	}
+	return true;
+}
+
+static void serve_connection(struct peer *peer)
+{
+	int tick = peer->options->packet_rate ? PACED_TICK_MS : IDLE_TICK_MS;
+	bool connected;
+
+	ilkn_tether_start(&peer->tether, peer->options->link.lanes, ILKN_TETHER_DEFAULT_WINDOW,
+			  BLOCK_WORD_TIMES, peer->outgoing);
+	connected = send_message(peer, ILKN_TETHER_HELLO_SIZE);
+	while (connected && !should_stop(peer)) {
+		endpoint_tick(&peer->endpoint, seconds_now());
+		/* If the other end has gone, what it sent first is still to be read. */
+		if (!send_due_blocks(peer))
+			shutdown(peer->cable, SHUT_RDWR);
+		if (fflush(stdout))
+			err(EXIT_UNUSABLE, "standard output");
+		if (is_readable(peer->cable, tick))
+			connected = take_incoming(peer);
+	}
+	close(peer->cable);
+	if (!connected) {
+		endpoint_unplug(&peer->endpoint);
+		peer->endpoint.unsettled = 0;
+		peer->last_needed_block = 0;
+	}
+}
+
+static int open_socket(const char *path, struct sockaddr_un *address)
+{
+	int fd;
+
+	*address = (struct sockaddr_un) { .sun_family = AF_UNIX };
+	if (!*path || strlen(path) >= sizeof(address->sun_path))
+		errx(EXIT_UNUSABLE, "a socket's path has 1 to %zu characters, not %zu",
+		     sizeof(address->sun_path) - 1, strlen(path));
+	memcpy(address->sun_path, path, strlen(path));
+	fd = socket(AF_UNIX, SOCK_STREAM, 0);
+	if (fd < 0)
+		err(EXIT_UNUSABLE, "socket");
+	return fd;
+}
+
+static void run_connecting(struct peer *peer, const char *path)
+{
+	struct sockaddr_un address;
+
+	peer->cable = open_socket(path, &address);
+	if (connect(peer->cable, (struct sockaddr *)&address, sizeof(address)))
+		err(EXIT_UNUSABLE, "%s", path);
+	serve_connection(peer);
+}
+
+static void run_listening(struct peer *peer, const char *path)
+{
+	struct sockaddr_un address;
+	int listener = open_socket(path, &address);
+
+	if (bind(listener, (struct sockaddr *)&address, sizeof(address)))
+		err(EXIT_UNUSABLE, "%s", path);
+	socket_to_remove = path;
+	atexit(remove_socket);
+	if (listen(listener, 1))
+		err(EXIT_UNUSABLE, "%s", path);
+	warnx("listening on %s", path);
+
+	while (!should_stop(peer)) {
+		if (!is_readable(listener, IDLE_TICK_MS))
+			continue;
+		peer->cable = accept(listener, NULL, NULL);
+		if (peer->cable < 0)
+			err(EXIT_UNUSABLE, "%s", path);
+		serve_connection(peer);
+	}
+	close(listener);
+}
+
+static void check_options(const struct options *options)
+{
+	if (!options->listen == !options->connect)
+		errx(EXIT_UNUSABLE, "peer needs one of --listen and --connect");
+	if (!options->send.given && (options->count || options->size.given || options->packet_rate))
+		errx(EXIT_UNUSABLE, "--count, --size and --packet-rate need --send");
+	if (options->hold_seconds && !options->hold_xoff.given)
+		errx(EXIT_UNUSABLE, "--hold-for needs --hold-xoff");
+	if (options->hold_xoff.given && options->hold_xoff.last >= options->link.calendar_length)
+		errx(EXIT_UNUSABLE, "--hold-xoff: channel %u has no entry in a calendar of %u",
+		     options->hold_xoff.last, options->link.calendar_length);
+}
+
+int run_peer(const struct options *options)
+{
+	const struct sigaction action = { .sa_handler = on_signal };
+	static struct peer peer;
+
+	check_options(options);
+	peer.options = options;
+	endpoint_init(&peer.endpoint, options);
+	if (options->seconds)
+		peer.deadline = seconds_now() + options->seconds;
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+
+	if (options->listen)
+		run_listening(&peer, options->listen);
+	else
+		run_connecting(&peer, options->connect);
+
+	if (!peer.endpoint.was_ever_ready)
+		warnx("the link never came up");
+	endpoint_report(&peer.endpoint);
+	return endpoint_is_done(&peer.endpoint) && !peer.cable_failed ? EXIT_SUCCESS : EXIT_FAULTS;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Text files of blank-separated fields, with # comments. */
+#ifndef WIRE_TEXT_H
+#define WIRE_TEXT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+struct text {
+	FILE *file;
+	const char *name;
+	unsigned long long line_number;
+	size_t line_limit;
+	char *line;
+	char *rest;
+};
+
+/* A path of "-" is standard input. These exit on unusable input. */
+void text_open(struct text *text, const char *path, size_t line_limit);
+/* Moves to the next line that has a field; false at the end of the file. */
+bool text_next_line(struct text *text);
+void text_close(struct text *text);
+
+/* NULL after the line's last field. */
+const char *text_next_field(struct text *text);
+/* Checks that @field is hex, and returns its digits without any 0x. */
+const char *text_hex_digits(const struct text *text, const char *field);
+/* The value of @count (at most 16) checked digits. */
+uint64_t hex_value(const char *digits, unsigned int count);
+bool parse_decimal(const char *digits, unsigned int *value);
+
+/* A message with the file and line, which is fatal for text_refuse(). */
+#define text_report(text, format, ...) \
+	warnx("%s:%llu: " format, (text)->name, (text)->line_number, ##__VA_ARGS__)
+#define text_refuse(text, ...) (text_report(text, __VA_ARGS__), exit(EXIT_UNUSABLE))
+
+#endif

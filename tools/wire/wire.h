@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The commands of ilkn-wire, and the options that they take. */
+#ifndef WIRE_WIRE_H
+#define WIRE_WIRE_H
+
+#include "protocol/settings.h"
+
+#define EXIT_FAULTS	1
+#define EXIT_UNUSABLE	2
+
+#define CHANNELS	65536
+
+enum command {
+	ENCODE	= 1 << 0,
+	DECODE	= 1 << 1,
+	WORDS	= 1 << 2,
+	SUMMARY	= 1 << 3,
+	PEER	= 1 << 4,
+};
+
+#define DUMP_READERS	(DECODE | WORDS | SUMMARY)
+
+/* Both ends are included. */
+struct range {
+	bool given;
+	unsigned int first;
+	unsigned int last;
+};
+
+struct options {
+	const char *file;
+	IlknSettings link;
+	unsigned int mapped_lanes;	/* 0 without --lane-map */
+	bool metaframe_given;
+	bool calendar_given;
+
+	bool pcap;
+	int link_type;
+	double lane_gbps;
+	struct range channel;
+
+	const char *listen;
+	const char *connect;
+	bool out_of_band;
+	struct range send;
+	struct range size;
+	unsigned int count;
+	double packet_rate;
+	unsigned int error_every;
+	bool echo;
+	bool print;
+	struct range hold_xoff;
+	double hold_seconds;
+	bool ignore_xoff;
+	unsigned int expect;
+	double seconds;
+};
+
+static inline bool in_range(const struct range *range, unsigned int value)
+{
+	return range->given && value >= range->first && value <= range->last;
+}
+
+/* Each of these exits with a message if the user's input is unusable. */
+void parse_options(struct options *options, enum command command, int argc, char **argv);
+void check_link(const IlknSettings *link, unsigned int physical_lanes);
+void *allocate(size_t size);
+
+void print_options(enum command command);
+unsigned int last_channel(const IlknSettings *link);
+
+int run_encode(const struct options *options);
+int run_decode(const struct options *options);
+int run_words(const struct options *options);
+int run_summary(const struct options *options);
+int run_peer(const struct options *options);
+
+#endif
