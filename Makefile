@@ -37,7 +37,8 @@ demo: packages-vm
 test: packages-test
 	@/usr/bin/python3 -m pytest -c tests/pytest.ini $(QEMU_OPTION) $(TESTS)
 
-lint: $(LINT_PARTS:%=lint-%)
+lint: packages-lint
+	@$(PYTHON) -m scripts.lint $(QEMU_OPTION) $(LINT_PARTS)
 
 $(LINT_PARTS:%=lint-%): lint-%: packages-lint
 	@$(PYTHON) -m scripts.lint $(QEMU_OPTION) $*

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Check the driver, the card and the user-space C."""
+
+import json
+import re
+import shlex
+import subprocess
+
+from vm import kernel, module, qemu_build, qemu_source
+from vm.files import locked, make_empty_folder, write_changed
+from vm.paths import BUILD, CHECKOUT
+from vm.steps import announce, run_quietly
+
+from . import checkpatch
+from .checks import Checks, project_files
+
+CLANG_TIDY = ["clang-tidy", "--quiet", f"--config-file={CHECKOUT}/.clang-tidy"]
+# Advice to use what only the kernel has, or to avoid what only it lacks
+KERNEL_ONLY_RULES = ",".join([
+    "ARRAY_SIZE", "BIT_MACRO", "CAMELCASE", "CONST_STRUCT", "ENOSYS",
+    "NAKED_SSCANF", "PREFER_ALIGNED", "PREFER_DEFINED_ATTRIBUTE_MACRO",
+    "PREFER_ETHER_ADDR_COPY", "PREFER_FALLTHROUGH", "PREFER_KERNEL_TYPES",
+    "SPLIT_STRING", "SSCANF_TO_KSTRTO", "STRCPY", "STRNCPY", "VOLATILE"])
+
+
+def _build_with_sparse(checks: Checks, linux: kernel.Kernel) -> None:
+    name = f"sparse and W=1 on Linux {linux.name}"
+    announce(name)
+    folder = BUILD / f"lint/kernel-{linux.name}"
+    with locked(folder):
+        make_empty_folder(folder)
+        write_changed(folder, module.sources())
+        result = subprocess.run(
+            [*module.kbuild_command(linux, folder), "W=1", "C=1"], text=True,
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    kernel_files = str(linux.headers.parent), "./", "make"
+    ours = [line for line in result.stdout.splitlines()
+            if re.search(r"\b(warning|error)\b", line, re.IGNORECASE)
+            and not line.startswith(kernel_files)]
+    if result.returncode or ours:
+        checks.fail(name, result.stdout)
+
+
+def check_driver(checks: Checks, _: str | None) -> None:
+    checks.run("checkpatch on the driver", checkpatch.commands(
+        project_files("driver/*.[ch]", "uapi/*.h"), "--strict"))
+    for name in kernel.KERNELS:
+        _build_with_sparse(checks, kernel.fetch(name))
+
+
+def _compiler_flags(command: str) -> list[str]:
+    """Return meson's command without its compiler, input and outputs."""
+    words = shlex.split(command)
+    return words[1:words.index("-MD")]
+
+
+def check_qemu(checks: Checks, version: str | None) -> None:
+    tree = qemu_build.SharedTree(qemu_source.choose(version))
+    with tree.built_with(qemu_source.card_files()):
+        checks.run("QEMU's checkpatch", [
+            [tree.source / "scripts/checkpatch.pl", "--no-tree", "--terse",
+             "--strict", "--no-summary", "--file", name]
+            for name in project_files("qemu-device/*.[ch]")])
+        database = (tree.objects / "compile_commands.json").read_text()
+        flags = {entry["file"]: _compiler_flags(entry["command"])
+                 for entry in json.loads(database)
+                 if f"/{qemu_source.CARD_FOLDER}/" in entry["file"]}
+        checks.run("QEMU's compiler warnings", [
+            ["cc", *flags[name], "-Werror", "-c", name, "-o", "/dev/null"]
+            for name in flags], tree.objects)
+        # check_tools() covers the protocol library.
+        checks.run("clang-tidy on the card", [
+            [*CLANG_TIDY, name, "--", *flags[name], "-w"]
+            for name in flags if "/protocol/" not in name], tree.objects)
+
+
+def check_tools(checks: Checks, _: str | None) -> None:
+    checks.run("checkpatch on tools and tests", checkpatch.commands(
+        project_files("tools/*.[ch]", "tests/*.[ch]"),
+        "--strict", f"--ignore={KERNEL_ONLY_RULES}"))
+    flags = shlex.split(run_quietly(["make", "--silent",
+                                     "print-program-flags"], CHECKOUT))
+    sources = project_files("tools/*.c", "tests/*.c",
+                            "qemu-device/protocol/*.c")
+    checks.run("compiler warnings", [
+        ["cc", *flags, "-O2", "-Werror", "-c", name, "-o", "/dev/null"]
+        for name in sources])
+    checks.run("clang-tidy", [[*CLANG_TIDY, name, "--", *flags, "-w"]
+                              for name in sources])

@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Check the scripts and the documentation."""
+
+import re
+
+from vm.paths import BUILD, CHECKOUT
+
+from .checks import Checks, project_files
+
+PYTHON = "/usr/bin/python3"
+
+
+def _scripts(suffix: str, interpreter: bytes) -> list[str]:
+    def is_script(name: str) -> bool:
+        with open(CHECKOUT / name, "rb") as file:
+            return bool(re.match(rb"#!.*\b%s$" % interpreter, file.readline()))
+
+    return [name for name in project_files()
+            if name.endswith(suffix) or is_script(name)]
+
+
+def check_scripts(checks: Checks, _: str | None) -> None:
+    python = _scripts(".py", b"python3")
+    checks.run("shellcheck", [["shellcheck", *_scripts(".sh", b"(ba)?sh")]])
+    checks.run("flake8", [[PYTHON, "-m", "flake8", *python]])
+    checks.run("mypy", [[
+        PYTHON, "-m", "mypy", "--config-file=.mypy.ini",
+        f"--cache-dir={BUILD}/lint/mypy",
+        *(name for name in python if not name.startswith("tests/"))]])
+
+
+def check_docs(checks: Checks, _: str | None) -> None:
+    checks.run("reStructuredText", [
+        [PYTHON, "-m", "scripts.lint.rst",
+         *project_files("Documentation/*.rst")]])
