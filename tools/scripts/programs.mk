@@ -68,7 +68,7 @@ build/bin/ilkn-wire: $(call objects,$(WIRE_SOURCES) $(PROTOCOL_SOURCES))
 	$(call link,-lpcap -lm)
 
 build/bin/ilknctl: $(call objects,$(CTL_SOURCES))
-	$(call link,-lmnl -lpcap -lm -pthread)
+	$(call link,-lmnl -lpcap -ljson-c -lm)
 
 build/lib/ip/link_ilkn.so: $(call objects,$(IP_SOURCES))
 	$(call link,-shared)

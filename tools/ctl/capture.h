@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A capture file of either format, as a series of whole packets. A bad file ends the program. */
+#ifndef ILKNCTL_CAPTURE_H
+#define ILKNCTL_CAPTURE_H
+
+#include "pcapng_read.h"
+
+struct capture {
+	const char *path;
+	uint64_t packet_number;	/* from 1, as in Wireshark */
+	struct pcap *classic;	/* NULL for pcapng */
+	struct pcapng_reader reader;
+};
+
+void capture_open(struct capture *capture, const char *path);
+bool capture_next(struct capture *capture, struct packet *packet, uint32_t *channel);
+void capture_close(struct capture *capture);
+
+#endif

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli.h"
+
+/* Keeps times and factors far from overflowing a count of nanoseconds */
+#define GREATEST_POSITIVE 1e9
+
+struct options options;
+
+/* The words that chose the running command, as in "ilknctl calendar set" */
+static char command_path[64] = "ilknctl";
+
+void usage_error(const char *format, ...)
+{
+	va_list values;
+
+	va_start(values, format);
+	vwarnx(format, values);
+	va_end(values);
+	fprintf(stderr, "Try \"%s help\".\n", command_path);
+	exit(EXIT_USAGE);
+}
+
+void *must_have(void *allocated)
+{
+	if (!allocated)
+		errx(EXIT_USAGE, "out of memory");
+	return allocated;
+}
+
+char *format_string(const char *format, ...)
+{
+	va_list values;
+	char *text;
+
+	va_start(values, format);
+	if (vasprintf(&text, format, values) < 0)
+		text = NULL;
+	va_end(values);
+	return must_have(text);
+}
+
+/* Adds a zeroed element to an array that only this function has sized */
+void *grow(void *array, size_t count, size_t size)
+{
+	if (!(count & (count - 1)))
+		array = must_have(reallocarray(array, count ? 2 * count : 1, size));
+	memset((char *)array + count * size, 0, size);
+	return array;
+}
+
+static bool abbreviates(const char *word, const char *name)
+{
+	return *word && !strncasecmp(word, name, strlen(word));
+}
+
+static const struct command *find_command(const struct command *commands, const char *word)
+{
+	const struct command *found = NULL;
+
+	for (const struct command *command = commands; command->name; command++)
+		if (!strcasecmp(word, command->name))
+			return command;
+
+	for (const struct command *command = commands; command->name; command++) {
+		if (!abbreviates(word, command->name))
+			continue;
+		if (found)
+			usage_error("\"%s\" is ambiguous: it could be %s or %s", word, found->name,
+				    command->name);
+		found = command;
+	}
+	if (!found)
+		usage_error("unknown command \"%s\"", word);
+	return found;
+}
+
+static void print_usage(const char *prefix, const struct command *command)
+{
+	printf("  %s%s%s%s%s\n      %s\n", prefix, *prefix ? " " : "", command->name,
+	       *command->arguments ? " " : "", command->arguments, command->summary);
+}
+
+void print_commands(const struct command *commands)
+{
+	for (const struct command *command = commands; command->name; command++) {
+		if (command->run)
+			print_usage("", command);
+		for (const struct command *sub = command->subcommands; sub && sub->name; sub++)
+			print_usage(command->name, sub);
+	}
+}
+
+static void print_help(const struct command *command)
+{
+	if (command->run)
+		printf("Usage: %s %s\n%s\n", command_path, command->arguments, command->summary);
+	else
+		puts("Usage:");
+	for (const struct command *sub = command->subcommands; sub && sub->name; sub++)
+		print_usage(command_path, sub);
+	if (command->details)
+		printf("\n%s", command->details);
+	if (command->print_details)
+		command->print_details();
+}
+
+static bool is_help(const char *word)
+{
+	return !strcmp(word, "help") || !strcmp(word, "--help") || !strcmp(word, "-h");
+}
+
+/* Help may stand for a subcommand, or for any argument at the start or the end */
+static bool wants_help(const struct command *command, const struct words *words)
+{
+	return words->left && (is_help(words->next[0]) ||
+			       (command->run && is_help(words->next[words->left - 1])));
+}
+
+int run_command(const struct command *commands, struct words *words)
+{
+	for (;;) {
+		const struct command *command;
+		size_t used = strlen(command_path);
+
+		command = find_command(commands, need_word(words, "a command"));
+		snprintf(command_path + used, sizeof(command_path) - used, " %s", command->name);
+		if (wants_help(command, words)) {
+			print_help(command);
+			return 0;
+		}
+		if (command->run)
+			return command->run(words);
+		commands = command->subcommands;
+	}
+}
+
+void unexpected_word(struct words *words)
+{
+	usage_error("unexpected \"%s\"", take_word(words));
+}
+
+void need_end(struct words *words)
+{
+	if (words->left)
+		unexpected_word(words);
+}
+
+const char *need_word(struct words *words, const char *what)
+{
+	if (!words->left)
+		usage_error("%s is missing", what);
+	return take_word(words);
+}
+
+/* Returns 0 for @first and 1 for @second */
+int need_choice(struct words *words, const char *first, const char *second)
+{
+	if (take_keyword(words, first))
+		return 0;
+	if (take_keyword(words, second))
+		return 1;
+	if (words->left)
+		usage_error("\"%s\" is not %s or %s", take_word(words), first, second);
+	usage_error("%s or %s is missing", first, second);
+}
+
+uint64_t need_number(struct words *words, const char *name, uint64_t least, uint64_t greatest)
+{
+	struct problem problem;
+	const char *text = take_value(words, name, &problem);
+	uint64_t number;
+
+	if (!text || !parse_number(name, text, least, greatest, &number, &problem))
+		usage_error("%s", problem.text);
+	return number;
+}
+
+double need_positive(struct words *words, const char *name)
+{
+	struct problem problem;
+	const char *text = take_value(words, name, &problem);
+	double number;
+
+	if (!text)
+		usage_error("%s", problem.text);
+	if (!parse_decimal(text, "", &number) || number <= 0 || number > GREATEST_POSITIVE)
+		usage_error("%s \"%s\" is not a number above 0 and up to %.0f, like 2 or 0.5",
+			    name, text, GREATEST_POSITIVE);
+	return number;
+}
+
+void need_channels(struct words *words, struct channel_set *set)
+{
+	struct range_list list = channel_list(need_word(words, "a list of channels"));
+	struct problem problem;
+	struct range range;
+
+	while (list.next) {
+		if (!take_range(&list, &range, &problem))
+			usage_error("%s", problem.text);
+		for (uint32_t channel = range.first; channel <= range.last; channel++) {
+			set->count += !set->has[channel];
+			set->has[channel] = true;
+		}
+	}
+}
+
+uint32_t channel_set_next(const struct channel_set *set, uint32_t from)
+{
+	while (from < ILKN_MAX_CHANNELS && !set->has[from])
+		from++;
+	return from;
+}

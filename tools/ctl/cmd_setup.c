@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* save, load and check: the set-up file */
+#include <err.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "output.h"
+#include "setup_netlink.h"
+
+static void print_setup(const struct setup *setup)
+{
+	json_object *object, *calendars, *rules;
+
+	if (!options.json) {
+		setup_write(setup, stdout);
+		return;
+	}
+
+	object = new_object();
+	put_settings(object, "settings", &setup->settings);
+	calendars = put(object, "calendars", new_object());
+	for (int direction = 0; direction < DIRECTIONS; direction++)
+		if (setup->calendars[direction].present)
+			put_calendar(calendars, direction_names[direction],
+				     &setup->calendars[direction]);
+
+	rules = put(object, "channels", new_array());
+	for (size_t i = 0; i < setup->rule_count; i++) {
+		json_object *rule = put(rules, NULL, new_object());
+
+		put_number(rule, "first", setup->rules[i].channels.first);
+		put_number(rule, "last", setup->rules[i].channels.last);
+		put_channel_settings(rule, &setup->rules[i]);
+	}
+	print_json(object);
+}
+
+/* The file that a save replaces, so that a symbolic link to it stays one, and its mode */
+static char *find_target(const char *path, mode_t *mode)
+{
+	mode_t mask = umask(0);
+	struct stat old;
+
+	umask(mask);
+	*mode = DEFFILEMODE & ~mask;
+	if (stat(path, &old))
+		return must_have(strdup(path));
+	if (!S_ISREG(old.st_mode))
+		errx(EXIT_USAGE, "%s is not a regular file", path);
+	*mode = old.st_mode & ACCESSPERMS;
+	return must_have(realpath(path, NULL));
+}
+
+static bool write_durably(const struct setup *setup, int fd, mode_t mode)
+{
+	FILE *file = must_have(fdopen(fd, "w"));
+	bool written;
+
+	setup_write(setup, file);
+	written = !fflush(file) && !ferror(file) && !fchmod(fd, mode) && !fsync(fd);
+	return !fclose(file) && written;
+}
+
+static void save_atomically(const struct setup *setup, const char *path)
+{
+	mode_t mode;
+	char *target = find_target(path, &mode);
+	char *draft = format_string("%s.XXXXXX", target);
+	int fd = mkstemp(draft);
+
+	if (fd < 0)
+		err(EXIT_USAGE, "cannot write %s", path);
+	if (!write_durably(setup, fd, mode) || rename(draft, target)) {
+		warn("cannot write %s", path);
+		unlink(draft);
+		exit(EXIT_USAGE);
+	}
+	free(draft);
+	free(target);
+}
+
+int cmd_save(struct words *words)
+{
+	const char *name = need_word(words, "the port");
+	const char *path = take_word(words);
+	struct setup setup = {};
+	struct port port;
+
+	need_end(words);
+	port = port_find(name);
+	setup_get(&port, &setup);
+	if (path && strcmp(path, "-") != 0)
+		save_atomically(&setup, path);
+	else
+		print_setup(&setup);
+	setup_clear(&setup);
+	return 0;
+}
+
+static __noreturn void fail_at(int status, const char *path, unsigned int line, const char *text)
+{
+	if (line)
+		errx(status, "%s:%u: %s", path, line, text);
+	errx(status, "%s: %s", path, text);
+}
+
+static void read_setup(const char *path, struct setup *setup)
+{
+	/* One byte more than is allowed shows that there is too much, even of an endless stream */
+	static char text[SETUP_FILE_MAX_BYTES + 1];
+	FILE *file = strcmp(path, "-") != 0 ? fopen(path, "re") : stdin;
+	struct problem problem;
+	unsigned int line;
+	size_t length;
+
+	if (!file)
+		err(EXIT_USAGE, "cannot read %s", path);
+	length = fread(text, 1, sizeof(text), file);
+	if (ferror(file))
+		err(EXIT_USAGE, "cannot read %s", path);
+	fclose(file);
+
+	if (!setup_parse(setup, text, length, &line, &problem))
+		fail_at(EXIT_USAGE, path, line, problem.text);
+}
+
+/* The driver's message starts with the setting that broke a rule */
+static unsigned int refused_line(const struct setup *setup, const char *message)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(message, " "), message);
+	return setup->setting_lines[setting_find(name)];
+}
+
+int cmd_load(struct words *words)
+{
+	const char *name = need_word(words, "the port");
+	const char *path = need_word(words, "the file");
+	struct nlmsghdr *request;
+	struct setup setup = {};
+	struct verdict verdict;
+	struct port port;
+
+	need_end(words);
+	read_setup(path, &setup);
+	port = port_find(name);
+
+	request = setup_request(&port, &setup);
+	mnl_attr_put(request, ILKN_A_DEFAULTS, 0, "");
+	verdict = request_try(request, NULL, NULL);
+	if (verdict.error)
+		fail_at(EXIT_KERNEL, path, refused_line(&setup, verdict.message), verdict.message);
+	setup_clear(&setup);
+	return 0;
+}
+
+int cmd_check(struct words *words)
+{
+	const char *path = need_word(words, "the file");
+	struct setup setup = {};
+
+	need_end(words);
+	read_setup(path, &setup);
+	print_setup(&setup);
+	setup_clear(&setup);
+	return 0;
+}

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+#include "netlink.h"
+
+/* Headers, and a few small attributes */
+#define REQUEST_BYTES		256
+/* Any socket's send buffer holds this much */
+#define ORDINARY_SEND_BYTES	(64 << 10)
+
+static struct mnl_socket *request_socket;
+static uint16_t family_id;
+static uint32_t monitor_group;
+
+static void index_payload(const void *payload, size_t length, const struct nlattr **table, int max)
+{
+	const char *end = (const char *)payload + length;
+
+	for (int type = 0; type <= max; type++)
+		table[type] = NULL;
+	for (const struct nlattr *attr = payload;
+	     attr && mnl_attr_ok(attr, end - (const char *)attr); attr = mnl_attr_next(attr))
+		if (mnl_attr_get_type(attr) <= max)
+			table[mnl_attr_get_type(attr)] = attr;
+}
+
+static void index_from(const struct nlmsghdr *message, size_t offset, const struct nlattr **table,
+		       int max)
+{
+	size_t length = mnl_nlmsg_get_payload_len(message);
+
+	index_payload(mnl_nlmsg_get_payload_offset(message, offset),
+		      length > offset ? length - offset : 0, table, max);
+}
+
+void index_message(const struct nlmsghdr *message, const struct nlattr **table, int max)
+{
+	index_from(message, GENL_HDRLEN, table, max);
+}
+
+/* An absent nest reads as an empty one, and an absent value as zero or "" */
+void index_nest(const struct nlattr *nest, const struct nlattr **table, int max)
+{
+	if (nest)
+		index_payload(mnl_attr_get_payload(nest), mnl_attr_get_payload_len(nest),
+			      table, max);
+	else
+		index_payload(NULL, 0, table, max);
+}
+
+static bool usable(const struct nlattr *attr, enum mnl_attr_data_type type)
+{
+	if (attr && mnl_attr_validate(attr, type) < 0)
+		errx(EXIT_KERNEL, "attribute %u from the driver is malformed",
+		     mnl_attr_get_type(attr));
+	return attr;
+}
+
+uint32_t attr_u32(const struct nlattr *attr)
+{
+	return usable(attr, MNL_TYPE_U32) ? mnl_attr_get_u32(attr) : 0;
+}
+
+uint64_t attr_u64(const struct nlattr *attr)
+{
+	return usable(attr, MNL_TYPE_U64) ? mnl_attr_get_u64(attr) : 0;
+}
+
+const char *attr_string(const struct nlattr *attr)
+{
+	return usable(attr, MNL_TYPE_NUL_STRING) ? mnl_attr_get_str(attr) : "";
+}
+
+static struct mnl_socket *open_socket(void)
+{
+	struct mnl_socket *socket = mnl_socket_open2(NETLINK_GENERIC, SOCK_CLOEXEC);
+	int on = 1;
+
+	if (!socket || mnl_socket_bind(socket, 0, MNL_SOCKET_AUTOPID) ||
+	    mnl_socket_setsockopt(socket, NETLINK_EXT_ACK, &on, sizeof(on)) ||
+	    mnl_socket_setsockopt(socket, NETLINK_CAP_ACK, &on, sizeof(on)))
+		err(EXIT_KERNEL, "cannot open a netlink socket");
+	return socket;
+}
+
+static struct nlmsghdr *new_message(uint16_t family, uint8_t command, uint16_t flags,
+				    size_t extra_bytes)
+{
+	void *buffer = must_have(calloc(1, REQUEST_BYTES + extra_bytes));
+	struct nlmsghdr *message = mnl_nlmsg_put_header(buffer);
+	struct genlmsghdr *header = mnl_nlmsg_put_extra_header(message, sizeof(*header));
+
+	message->nlmsg_type = family;
+	/* A dump ends with NLMSG_DONE, and anything else with the acknowledgment */
+	message->nlmsg_flags = NLM_F_REQUEST | (flags & NLM_F_DUMP ? flags : flags | NLM_F_ACK);
+	header->cmd = command;
+	header->version = ILKN_FAMILY_VERSION;
+	return message;
+}
+
+static void read_family(const struct nlmsghdr *reply, void *context)
+{
+	const struct nlattr *attrs[CTRL_ATTR_MAX + 1], *group[CTRL_ATTR_MCAST_GRP_MAX + 1];
+	const struct nlattr *nest;
+
+	index_message(reply, attrs, CTRL_ATTR_MAX);
+	if (usable(attrs[CTRL_ATTR_FAMILY_ID], MNL_TYPE_U16))
+		family_id = mnl_attr_get_u16(attrs[CTRL_ATTR_FAMILY_ID]);
+	if (!attrs[CTRL_ATTR_MCAST_GROUPS])
+		return;
+
+	mnl_attr_for_each_nested(nest, attrs[CTRL_ATTR_MCAST_GROUPS]) {
+		index_nest(nest, group, CTRL_ATTR_MCAST_GRP_MAX);
+		if (!strcmp(attr_string(group[CTRL_ATTR_MCAST_GRP_NAME]), ILKN_MCGRP_MONITOR))
+			monitor_group = attr_u32(group[CTRL_ATTR_MCAST_GRP_ID]);
+	}
+}
+
+uint16_t netlink_family(void)
+{
+	struct nlmsghdr *request;
+	struct verdict verdict;
+
+	if (family_id)
+		return family_id;
+
+	request_socket = open_socket();
+	request = new_message(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, 0, 0);
+	mnl_attr_put_strz(request, CTRL_ATTR_FAMILY_NAME, ILKN_FAMILY_NAME);
+	verdict = request_try(request, read_family, NULL);
+	if (verdict.error == ENOENT)
+		errx(EXIT_KERNEL,
+		     "the ilkn driver is not loaded, or this is not the initial network namespace");
+	if (verdict.error)
+		errx(EXIT_KERNEL, "cannot find the ilkn driver: %s", verdict.message);
+	return family_id;
+}
+
+/* A socket for the driver's notifications, and the kernel's about families that go away */
+struct mnl_socket *netlink_subscribe(void)
+{
+	struct mnl_socket *socket = open_socket();
+	uint32_t control_group = GENL_ID_CTRL;
+
+	netlink_family();
+	if (mnl_socket_setsockopt(socket, NETLINK_ADD_MEMBERSHIP, &monitor_group,
+				  sizeof(monitor_group)) ||
+	    mnl_socket_setsockopt(socket, NETLINK_ADD_MEMBERSHIP, &control_group,
+				  sizeof(control_group)))
+		err(EXIT_KERNEL, "cannot subscribe to the driver's notifications");
+	return socket;
+}
+
+struct nlmsghdr *request_new(uint8_t command, uint16_t flags, size_t extra_bytes)
+{
+	return new_message(netlink_family(), command, flags, extra_bytes);
+}
+
+static int send_request(const struct nlmsghdr *request)
+{
+	int length = request->nlmsg_len;
+
+	/* Only changes are this big, so the privilege that this needs is needed anyway */
+	if (length > ORDINARY_SEND_BYTES &&
+	    setsockopt(mnl_socket_get_fd(request_socket), SOL_SOCKET, SO_SNDBUFFORCE,
+		       &length, sizeof(length)))
+		return errno;
+	return mnl_socket_sendto(request_socket, request, length) < 0 ? errno : 0;
+}
+
+static void read_verdict(const struct nlmsghdr *last, struct verdict *verdict)
+{
+	const struct nlattr *attrs[NLMSGERR_ATTR_MAX + 1];
+	const int *error = mnl_nlmsg_get_payload(last);
+
+	verdict->error = -*error;
+	if (!(last->nlmsg_flags & NLM_F_ACK_TLVS))
+		return;
+	index_from(last, last->nlmsg_type == NLMSG_ERROR ? sizeof(struct nlmsgerr) : sizeof(*error),
+		   attrs, NLMSGERR_ATTR_MAX);
+	snprintf(verdict->message, sizeof(verdict->message), "%s",
+		 attr_string(attrs[NLMSGERR_ATTR_MSG]));
+}
+
+/* Not mnl_cb_run(), which drops warnings and abandons an interrupted dump half read */
+static void receive_replies(reply_handler *handler, void *context, struct verdict *verdict)
+{
+	static uint32_t buffer[NETLINK_RECEIVE_BYTES / sizeof(uint32_t)];
+
+	for (;;) {
+		int left = mnl_socket_recvfrom(request_socket, buffer, sizeof(buffer));
+
+		if (left < 0)
+			err(EXIT_KERNEL, "cannot receive the driver's reply");
+
+		for (const struct nlmsghdr *reply = (void *)buffer; mnl_nlmsg_ok(reply, left);
+		     reply = mnl_nlmsg_next(reply, &left)) {
+			if (reply->nlmsg_flags & NLM_F_DUMP_INTR)
+				verdict->inconsistent = true;
+			if (reply->nlmsg_type == NLMSG_ERROR || reply->nlmsg_type == NLMSG_DONE) {
+				read_verdict(reply, verdict);
+				return;
+			}
+			if (handler && reply->nlmsg_type >= NLMSG_MIN_TYPE)
+				handler(reply, context);
+		}
+	}
+}
+
+/* Sends and frees @request, and gives each reply to @handler. Prints a warning, not an error. */
+struct verdict request_try(struct nlmsghdr *request, reply_handler *handler, void *context)
+{
+	struct verdict verdict = { .error = send_request(request) };
+
+	free(request);
+	if (!verdict.error)
+		receive_replies(handler, context, &verdict);
+
+	if (!verdict.error && verdict.message[0])
+		warnx("warning: %s", verdict.message);
+	if (verdict.error && !verdict.message[0])
+		snprintf(verdict.message, sizeof(verdict.message), "%s%s", strerror(verdict.error),
+			 verdict.error == EPERM ? ": changes need CAP_NET_ADMIN" : "");
+	return verdict;
+}
+
+/* The same, but a refusal ends the program */
+struct verdict request_run(struct nlmsghdr *request, reply_handler *handler, void *context)
+{
+	struct verdict verdict = request_try(request, handler, context);
+
+	if (verdict.error)
+		errx(EXIT_KERNEL, "%s", verdict.message);
+	return verdict;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads the packets of a pcapng file that nobody vouches for. Never exits. */
+#ifndef ILKNCTL_PCAPNG_READ_H
+#define ILKNCTL_PCAPNG_READ_H
+
+#include <stdio.h>
+
+#include "pcapng.h"
+#include "words.h"
+
+#define NO_CHANNEL UINT32_MAX
+
+enum read_result {
+	READ_PACKET,
+	READ_END,
+	READ_FAILED,
+};
+
+/* Starts as zeros but for @file, and ends with pcapng_reader_free() */
+struct pcapng_reader {
+	FILE *file;
+	uint64_t offset;	/* of the block last read */
+	uint32_t block_length;
+	bool in_section;
+	bool swapped;
+	uint8_t *body;
+	struct pcapng_interface *interfaces;
+	size_t interface_count;
+};
+
+enum read_result pcapng_read(struct pcapng_reader *reader, struct packet *packet,
+			     uint32_t *channel, struct problem *problem);
+void pcapng_reader_free(struct pcapng_reader *reader);
+
+#endif

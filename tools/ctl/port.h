@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the driver tells of a port: its link, lanes and channels */
+#ifndef ILKNCTL_PORT_H
+#define ILKNCTL_PORT_H
+
+#include <net/if.h>
+
+#include "netlink.h"
+#include "setup.h"
+
+struct port {
+	uint32_t number;
+	char name[IF_NAMESIZE];
+	char ifname[IF_NAMESIZE];
+	char bus_info[64];
+	uint32_t state;				/* enum ilkn_link_state */
+	uint32_t speed;
+	uint32_t caps[ILKN_A_CAPS_MAX + 1];
+	uint32_t calendar_lengths[DIRECTIONS];
+	struct settings settings;
+	struct settings least;
+	struct settings greatest;
+};
+
+struct ports {
+	size_t count;
+	struct port *items;
+};
+
+struct counter {
+	char name[48];
+	uint64_t value;
+};
+
+struct counters {
+	size_t count;
+	struct counter *items;
+};
+
+struct lane {
+	uint32_t index;
+	uint32_t state;				/* enum ilkn_lane_state */
+	uint32_t sync_spacing;
+	uint32_t skew;
+	struct counters counters;
+};
+
+struct link_stats {
+	uint32_t state;
+	struct counters counters;
+	size_t lane_count;
+	struct lane lanes[ILKN_MAX_LANES];
+};
+
+struct channel {
+	uint32_t number;
+	uint32_t state;				/* enum ilkn_channel_state */
+	char ifname[IF_NAMESIZE];
+	struct channel_rule settings;
+	uint32_t tx_queued;
+	uint32_t rx_fifo_level;
+	struct counters counters;
+};
+
+struct channels {
+	size_t count;
+	struct channel *items;
+};
+
+struct nlmsghdr *port_request(const struct port *port, uint8_t command, uint16_t flags,
+			      size_t extra_bytes);
+void port_read(const struct nlmsghdr *message, struct port *port);
+struct ports ports_get(void);
+struct port port_find(const char *name);
+void port_check_channel(const struct port *port, uint32_t channel);
+bool port_uses_rx_lane(const struct port *port, uint32_t lane);
+
+uint64_t counter_value(const struct counters *counters, const char *name);
+uint64_t counter_increase(const struct counters *before, const struct counters *after,
+			  const char *name);
+void link_stats_get(const struct port *port, struct link_stats *stats);
+void link_stats_free(struct link_stats *stats);
+
+void channels_get_used(const struct port *port, struct channels *channels);
+void channels_get_one(const struct port *port, uint32_t number, struct channels *channels);
+void channels_free(struct channels *channels);
+
+#endif

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "setup.h"
+
+/* Room for a whole calendar of ranges on one line */
+#define MAX_LINE	32768
+#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
+#define BLANKS		" \t\f\v"
+
+struct parser {
+	struct setup *setup;
+	struct problem *problem;
+	const char *next;
+	const char *end;
+	unsigned int line;
+	bool has_header;
+	char text[MAX_LINE + 1];
+	char *words[MAX_LINE / 2 + 1];
+};
+
+static bool read_line(struct parser *parser)
+{
+	size_t length = 0;
+
+	parser->line++;
+	while (parser->next < parser->end) {
+		char byte = *parser->next++;
+
+		if (byte == '\r' && parser->next < parser->end && *parser->next == '\n')
+			parser->next++;
+		if (byte == '\r' || byte == '\n')
+			break;
+		if (!byte)
+			return complain(parser->problem,
+					"a zero byte: the file must be UTF-8 text, not UTF-16 or binary");
+		if (length == MAX_LINE)
+			return complain(parser->problem, "the line is longer than %d bytes",
+					MAX_LINE);
+		parser->text[length++] = byte;
+	}
+	parser->text[length] = '\0';
+	return true;
+}
+
+static struct words split_line(struct parser *parser)
+{
+	struct words words = { parser->words, 0 };
+	char *rest;
+
+	parser->text[strcspn(parser->text, "#")] = '\0';
+	for (char *word = strtok_r(parser->text, BLANKS, &rest); word;
+	     word = strtok_r(NULL, BLANKS, &rest))
+		parser->words[words.left++] = word;
+	return words;
+}
+
+static bool lacks_header(struct parser *parser)
+{
+	return complain(parser->problem, "a set-up file starts with the line \"%s %d\"",
+			SETUP_FILE_MAGIC, SETUP_FILE_VERSION);
+}
+
+static bool take_header(struct parser *parser, struct words *words)
+{
+	uint64_t version;
+
+	if (!take_keyword(words, SETUP_FILE_MAGIC) || !words->left)
+		return lacks_header(parser);
+	if (!parse_number("version", take_word(words), 1, UINT32_MAX, &version, parser->problem))
+		return false;
+	if (version > SETUP_FILE_VERSION)
+		return complain(parser->problem,
+				"version %u needs a newer ilknctl: this one reads up to version %d",
+				(unsigned int)version, SETUP_FILE_VERSION);
+	parser->has_header = true;
+	return true;
+}
+
+static bool take_setting(struct parser *parser, struct words *words)
+{
+	struct setup *setup = parser->setup;
+	int id = setting_find(*words->next);
+
+	if (setup->setting_lines[id])
+		return complain(parser->problem, "%s is already set on line %u",
+				setting_types[id].name, setup->setting_lines[id]);
+	if (!settings_take(&setup->settings, words, parser->problem))
+		return false;
+	setup->setting_lines[id] = parser->line;
+	return true;
+}
+
+static bool take_all_but_calendars(struct parser *parser, struct words *words)
+{
+	bool good;
+
+	if (!parser->has_header)
+		good = take_header(parser, words);
+	else if (take_keyword(words, "calendar"))
+		return true;
+	else if (take_keyword(words, "channel"))
+		good = setup_take_channel_rules(parser->setup, words, parser->problem);
+	else
+		good = take_setting(parser, words);
+
+	if (good && words->left)
+		return complain(parser->problem, "unexpected \"%.40s\" after the value",
+				take_word(words));
+	return good;
+}
+
+static bool take_calendars(struct parser *parser, struct words *words)
+{
+	struct setup *setup = parser->setup;
+
+	return !take_keyword(words, "calendar") ||
+	       calendars_take(setup->calendars, words, calendar_word_entries(&setup->settings),
+			      parser->problem);
+}
+
+static bool parse_lines(struct parser *parser, const char *start,
+			bool (*take)(struct parser *parser, struct words *words))
+{
+	parser->next = start;
+	parser->line = 0;
+	do {
+		struct words words;
+
+		if (!read_line(parser))
+			return false;
+		words = split_line(parser);
+		if (words.left && !take(parser, &words))
+			return false;
+	} while (parser->next < parser->end);
+	return parser->has_header || lacks_header(parser);
+}
+
+/* Fills an empty @setup. On failure, @line is the wrong line, or 0 if no line is to blame. */
+bool setup_parse(struct setup *setup, const char *text, size_t length, unsigned int *line,
+		 struct problem *problem)
+{
+	size_t mark = strlen(BYTE_ORDER_MARK);
+	struct parser *parser;
+	bool good;
+
+	*line = 0;
+	if (length > SETUP_FILE_MAX_BYTES)
+		return complain(problem, "the file is longer than %d MiB, which no set-up needs",
+				SETUP_FILE_MAX_BYTES >> 20);
+	parser = calloc(1, sizeof(*parser));
+	if (!parser)
+		return complain(problem, "out of memory");
+
+	parser->setup = setup;
+	parser->problem = problem;
+	parser->end = text + length;
+	if (length >= mark && !memcmp(text, BYTE_ORDER_MARK, mark))
+		text += mark;
+
+	/* Calendars come second: link-first depends on multi-use, wherever that line is */
+	good = parse_lines(parser, text, take_all_but_calendars) &&
+	       parse_lines(parser, text, take_calendars);
+	*line = parser->line;
+	free(parser);
+	return good;
+}

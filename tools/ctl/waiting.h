@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Time, and the signals that ask a long command to finish in good order */
+#ifndef ILKNCTL_WAITING_H
+#define ILKNCTL_WAITING_H
+
+double monotonic_seconds(void);
+int milliseconds_until(double deadline);
+int catch_stop_signals(void);
+void sleep_until(double deadline, int stop_fd);
+
+#endif
