@@ -180,7 +180,9 @@ static void set_capture_option(struct options *options, enum option_id id, char 
 		options->pcap = true;
 		break;
 	case LINK_TYPE:
-		options->link_type = pcap_datalink_name_to_val(text);
+		/* libpcap has no name for the type that suits plain bytes. */
+		options->link_type = strcasecmp(text, "USER0") ? pcap_datalink_name_to_val(text) :
+								 DLT_USER0;
 		if (options->link_type < 0)
 			errx(EXIT_UNUSABLE, "--link-type: libpcap does not know \"%s\"", text);
 		break;
@@ -293,8 +295,10 @@ void parse_options(struct options *options, enum command command, int argc, char
 	};
 	/* Deep enough that waiting for a whole BurstMax never wastes tokens. */
 	options->link.rate_depth = 2 * ILKN_MAX_BURST;
-	if (command & DUMP_READERS)
+	if (command & DUMP_READERS) {
+		options->link.lanes = 1;
 		options->link.burst_max = ILKN_MAX_BURST;
+	}
 
 	for (id = 0; id < OPTION_IDS; id++)
 		if (table[id].commands & command)
@@ -313,6 +317,9 @@ void parse_options(struct options *options, enum command command, int argc, char
 	if (optind < argc)
 		errx(EXIT_UNUSABLE, "unexpected argument \"%s\"", argv[optind]);
 
+	/* A dump's own lanes are checked once its first line gives their number. */
 	if (command & SENDERS)
 		check_sender(options);
+	else
+		check_link(&options->link, ILKN_MAX_LANES);
 }
