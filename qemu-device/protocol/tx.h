@@ -80,6 +80,12 @@ static inline bool ilkn_tx_holds_data(const IlknTx *tx)
     return tx->in_burst;
 }
 
+/* Turns the EOP of the burst still held, if it has one, into an error EOP. */
+static inline void ilkn_tx_spoil_eop(IlknTx *tx)
+{
+    tx->burst.error = tx->burst.eop;
+}
+
 /* The burst layer, for tx.c: fills the first @count of @word and @framing. */
 void ilkn_tx_make_words(IlknTx *tx, unsigned count);
 /* Credits the token bucket with @slots word slots. */
