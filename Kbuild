@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-m := ilkn.o
+
+ilkn-y := $(addprefix driver/ilkn_,$(addsuffix .o, \
+	card channel chardev compat devlink diagnose ethtool event main netdev \
+	netlink netlink_setup node pci port reader ring rtnl rx selftest \
+	service setup stats tx writer))
+
+ccflags-y := -I$(src)
+
+# Distributions backport, so ask the headers and not the version number.
+# $(call ilkn-has,NAME,word,header) defines ILKN_HAS_NAME for ilkn_compat.h.
+ilkn-has = $(shell grep -qsw $(2) $(srctree)/include/$(3) && echo -DILKN_HAS_$(1))
+
+ilkn-features := \
+	$(call ilkn-has,POOL_HELPERS,page_pool_get_dma_addr,net/page_pool/helpers.h) \
+	$(call ilkn-has,POOL_NETDEV,netdev,net/page_pool/types.h) \
+	$(call ilkn-has,POOL_EARLY_UNMAP,dma_mapped,net/page_pool/types.h) \
+	$(call ilkn-has,QUEUE_STATS,hw_drop_overruns,net/netdev_queues.h) \
+	$(call ilkn-has,GENL_INFO_DUMP,genl_info_dump,net/genetlink.h) \
+	$(call ilkn-has,COPY_SPLICE_READ,copy_splice_read,linux/fs.h) \
+	$(call ilkn-has,ETHTOOL_PUTS,ethtool_puts,linux/ethtool.h) \
+	$(call ilkn-has,DEVLINK_DRIVER_NAME,devlink_info_driver_name_put,net/devlink.h)
+
+ccflags-y += $(ilkn-features)

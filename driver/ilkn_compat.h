@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every difference between kernels. Kbuild finds the ILKN_HAS_* flags. */
+#ifndef _ILKN_COMPAT_H
+#define _ILKN_COMPAT_H
+
+#include <linux/dma-mapping.h>
+#include <linux/ethtool.h>
+#include <linux/netlink.h>
+#include <net/devlink.h>
+#include <net/genetlink.h>
+
+#ifdef ILKN_HAS_POOL_HELPERS
+#include <net/page_pool/helpers.h>
+#else
+#include <net/page_pool.h>
+#endif
+
+#ifdef ILKN_HAS_QUEUE_STATS
+#include <net/netdev_queues.h>
+#endif
+
+#ifndef NL_SET_ERR_MSG_FMT
+#define ILKN_NEEDS_EXTACK_FMT
+__printf(2, 3) void ilkn_extack_fmt(struct netlink_ext_ack *extack, const char *fmt, ...);
+#define NL_SET_ERR_MSG_FMT ilkn_extack_fmt
+#endif
+
+#ifndef ILKN_HAS_GENL_INFO_DUMP
+/* Like the newer struct genl_info, it has the request's attrs */
+#define genl_info_dump genl_dumpit_info
+#endif
+
+#ifndef ILKN_HAS_COPY_SPLICE_READ
+#define copy_splice_read generic_file_splice_read
+#endif
+
+#ifndef ILKN_HAS_ETHTOOL_PUTS
+#define ethtool_puts(data, string) ethtool_sprintf(data, "%s", string)
+#endif
+
+static inline int ilkn_devlink_put_driver_name(struct devlink_info_req *req)
+{
+#ifdef ILKN_HAS_DEVLINK_DRIVER_NAME
+	return devlink_info_driver_name_put(req, KBUILD_MODNAME);
+#else
+	return 0;
+#endif
+}
+
+static inline void ilkn_pool_set_netdev(struct page_pool_params *params, struct net_device *dev)
+{
+#ifdef ILKN_HAS_POOL_NETDEV
+	params->netdev = dev;
+#endif
+}
+
+/*
+ * A socket can hold a page for ever. Older pools unmap it only when it comes
+ * back, which crashes if the card has left its IOMMU by then. With those, a
+ * page is mapped only while it is in the ring.
+ */
+#ifdef ILKN_HAS_POOL_EARLY_UNMAP
+#define ILKN_POOL_FLAGS (PP_FLAG_DMA_MAP | PP_FLAG_DMA_SYNC_DEV)
+
+static inline int ilkn_pool_map(struct device *dev, struct page *page, dma_addr_t *dma)
+{
+	*dma = page_pool_get_dma_addr(page);
+	return 0;
+}
+
+static inline void ilkn_pool_unmap(struct device *dev, dma_addr_t dma)
+{
+}
+#else
+#define ILKN_POOL_FLAGS 0
+
+static inline int ilkn_pool_map(struct device *dev, struct page *page, dma_addr_t *dma)
+{
+	*dma = dma_map_page(dev, page, 0, PAGE_SIZE, DMA_FROM_DEVICE);
+	return dma_mapping_error(dev, *dma);
+}
+
+static inline void ilkn_pool_unmap(struct device *dev, dma_addr_t dma)
+{
+	dma_unmap_page_attrs(dev, dma, PAGE_SIZE, DMA_FROM_DEVICE, DMA_ATTR_SKIP_CPU_SYNC);
+}
+#endif
+
+#endif /* _ILKN_COMPAT_H */

@@ -1,0 +1,580 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The commands of the generic netlink family. */
+
+#include <linux/module.h>
+#include <linux/rtnetlink.h>
+#include <linux/sizes.h>
+
+#include "ilkn_diagnose.h"
+#include "ilkn_netdev.h"
+#include "ilkn_netlink.h"
+
+/* Enough for 24 lanes' counters or findings, and for a whole calendar */
+#define ILKN_REPLY_BYTES	(SZ_16K - SZ_1K)
+#define ILKN_CALENDAR_BYTES	(SZ_64K - SZ_4K)
+
+#define ILKN_LINK_STATE_BITS	(ILKN_LINK_UP | ILKN_LINK_ALIGNED | ILKN_LINK_PEER_OK | \
+				 ILKN_LINK_OOB_OK | ILKN_LINK_XOFF)
+#define ILKN_LANE_STATE_BITS	(2 * ILKN_LANE_PRBS_LOCK - 1)
+
+/* Writes a message's attributes after PORT; @index is a channel or a dump's position. */
+typedef int ilkn_fill_fn(struct sk_buff *skb, struct ilkn_port *port, u32 index);
+
+static int ilkn_put_message(struct sk_buff *skb, u32 portid, u32 seq, int flags, u8 cmd,
+			    ilkn_fill_fn *fill, struct ilkn_port *port, u32 index)
+{
+	void *header = genlmsg_put(skb, portid, seq, &ilkn_family, flags, cmd);
+
+	if (!header)
+		return -EMSGSIZE;
+	if (nla_put_u32(skb, ILKN_A_PORT, port->index) || (fill && fill(skb, port, index))) {
+		genlmsg_cancel(skb, header);
+		return -EMSGSIZE;
+	}
+	genlmsg_end(skb, header);
+	return 0;
+}
+
+static int ilkn_put_counter(struct sk_buff *skb, int type, const char *name, u64 value)
+{
+	struct nlattr *nest = nla_nest_start(skb, type);
+
+	if (!nest || nla_put_string(skb, ILKN_A_COUNTER_NAME, name) ||
+	    nla_put_u64_64bit(skb, ILKN_A_COUNTER_VALUE, value, ILKN_A_COUNTER_PAD))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static int ilkn_put_state(struct sk_buff *skb, const struct ilkn_port *port)
+{
+	return nla_put_u32(skb, ILKN_A_STATE, port->link_status & ILKN_LINK_STATE_BITS);
+}
+
+static int ilkn_put_ifname(struct sk_buff *skb, const struct ilkn_channel *chan)
+{
+	char name[IFNAMSIZ];
+
+	if (!chan || !chan->netdev)
+		return 0;
+	/* Without RTNL a rename may garble it, but it stays terminated */
+	strscpy(name, chan->netdev->name, sizeof(name));
+	return nla_put_string(skb, ILKN_A_IFNAME, name);
+}
+
+static int ilkn_put_caps(struct sk_buff *skb, const struct ilkn_caps *caps)
+{
+	struct nlattr *nest = nla_nest_start(skb, ILKN_A_CAPS);
+
+	if (!nest || nla_put_u32(skb, ILKN_A_CAPS_VERSION, caps->version) ||
+	    nla_put_u32(skb, ILKN_A_CAPS_LANES, caps->lanes) ||
+	    nla_put_u32(skb, ILKN_A_CAPS_LANE_RATE, caps->lane_rate) ||
+	    nla_put_u32(skb, ILKN_A_CAPS_CHANNELS, caps->channels) ||
+	    nla_put_u32(skb, ILKN_A_CAPS_QUEUES, caps->queues) ||
+	    nla_put_u32(skb, ILKN_A_CAPS_FIFO, caps->fifo) ||
+	    nla_put_u32(skb, ILKN_A_CAPS_CALENDAR, caps->calendar))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static int ilkn_fill_link(struct sk_buff *skb, struct ilkn_port *port, u32 unused)
+{
+	const u32 *value = port->setup->value;
+
+	return nla_put_string(skb, ILKN_A_BUS_INFO, pci_name(port->pdev)) ?:
+	       ilkn_put_ifname(skb, xa_load(&port->channels, 0)) ?:
+	       ilkn_put_caps(skb, &port->caps) ?:
+	       ilkn_put_state(skb, port) ?:
+	       nla_put_u32(skb, ILKN_A_SPEED, ilkn_port_speed(port)) ?:
+	       ilkn_netlink_put_settings(skb, port->setup) ?:
+	       ilkn_netlink_put_ranges(skb, port) ?:
+	       nla_put_u32(skb, ILKN_A_TX_CALENDAR_LEN, value[ILKN_SET_TX_CALENDAR_LEN]) ?:
+	       nla_put_u32(skb, ILKN_A_RX_CALENDAR_LEN, value[ILKN_SET_RX_CALENDAR_LEN]);
+}
+
+/* For reporting only: a stopped card has nothing to say. */
+static u32 ilkn_read_live(struct ilkn_port *port, u32 reg)
+{
+	return port->running ? ilkn_read(port, reg) : 0;
+}
+
+static int ilkn_put_lane(struct sk_buff *skb, struct ilkn_port *port, u32 lane)
+{
+	struct nlattr *nest = nla_nest_start(skb, ILKN_A_LANE);
+	u32 i, base = ilkn_lane_base(lane);
+
+	if (!nest || nla_put_u32(skb, ILKN_A_LANE_INDEX, lane) ||
+	    nla_put_u32(skb, ILKN_A_LANE_STATE,
+			ilkn_read_live(port, base + ILKN_LANE_REG_STATUS) & ILKN_LANE_STATE_BITS) ||
+	    nla_put_u32(skb, ILKN_A_LANE_SYNC_SPACING,
+			ilkn_read_live(port, base + ILKN_LANE_REG_SYNC_SPACING)) ||
+	    nla_put_u32(skb, ILKN_A_LANE_SKEW, ilkn_read_live(port, base + ILKN_LANE_REG_SKEW)))
+		return -EMSGSIZE;
+
+	for (i = 0; i < ILKN_LANE_COUNTERS; i++)
+		if (ilkn_put_counter(skb, ILKN_A_LANE_COUNTER, ilkn_lane_counter_names[i],
+				     port->stats.lane[lane][i].total))
+			return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static int ilkn_fill_stats(struct sk_buff *skb, struct ilkn_port *port, u32 unused)
+{
+	int err = ilkn_put_state(skb, port);
+	u32 i;
+
+	ilkn_stats_sample_port(port);
+	for (i = 0; i < ILKN_PORT_COUNTERS && !err; i++)
+		err = ilkn_put_counter(skb, ILKN_A_COUNTER, ilkn_port_counter_names[i],
+				       ilkn_stats_port_counter(port, i));
+	for (i = 0; i < port->caps.lanes && !err; i++)
+		err = ilkn_put_lane(skb, port, i);
+	return err;
+}
+
+struct ilkn_findings {
+	struct sk_buff *skb;
+	int err;
+};
+
+static void ilkn_put_finding(const struct ilkn_finding *finding, void *context)
+{
+	struct ilkn_findings *findings = context;
+	struct sk_buff *skb = findings->skb;
+	struct nlattr *nest = nla_nest_start(skb, ILKN_A_FINDING);
+
+	if (!nest || nla_put_string(skb, ILKN_A_FINDING_CODE, finding->code) ||
+	    (finding->lane >= 0 && nla_put_u32(skb, ILKN_A_FINDING_LANE, finding->lane)) ||
+	    nla_put_string(skb, ILKN_A_FINDING_CAUSE, finding->cause) ||
+	    nla_put_string(skb, ILKN_A_FINDING_REMEDY, finding->remedy))
+		findings->err = -EMSGSIZE;
+	else
+		nla_nest_end(skb, nest);
+}
+
+static int ilkn_fill_diagnosis(struct sk_buff *skb, struct ilkn_port *port, u32 unused)
+{
+	struct ilkn_findings findings = { .skb = skb };
+
+	ilkn_diagnose(port, ilkn_put_finding, &findings);
+	return findings.err ?: ilkn_put_state(skb, port);
+}
+
+static u32 ilkn_channel_state(struct ilkn_port *port, u32 id, const struct ilkn_channel *chan)
+{
+	u32 flow, state = chan ? chan->users : 0;
+
+	if (port->running)
+		ilkn_write(port, ILKN_REG_FLOW_SELECT, id);
+	flow = ilkn_read_live(port, ILKN_REG_FLOW_STATE);
+
+	if (flow & ILKN_FLOW_TX_XON)
+		state |= ILKN_CHANNEL_STATE_TX_XON;
+	if (flow & ILKN_FLOW_RX_XON)
+		state |= ILKN_CHANNEL_STATE_RX_XON;
+	if (ilkn_setup_has_entry(port->setup, ILKN_TX, id))
+		state |= ILKN_CHANNEL_STATE_TX_ENTRY;
+	if (ilkn_setup_has_entry(port->setup, ILKN_RX, id))
+		state |= ILKN_CHANNEL_STATE_RX_ENTRY;
+	if (xa_load(&port->nodes, id))
+		state |= ILKN_CHANNEL_STATE_NODE;
+	return state;
+}
+
+/* Anyone may ask, so a channel that was never used is not allocated for it. */
+static int ilkn_fill_channel(struct sk_buff *skb, struct ilkn_port *port, u32 id)
+{
+	struct ilkn_channel *chan = xa_load(&port->channels, id);
+	u32 i, queued = 0, level = 0;
+	int err;
+
+	if (chan) {
+		ilkn_stats_sample_channel(chan);
+		if (chan->ring[ILKN_TX])
+			queued = ilkn_ring_used(chan->ring[ILKN_TX]);
+		if (chan->ring[ILKN_RX])
+			level = ilkn_read_live(port, ilkn_queue_base(chan) +
+						     ILKN_QUEUE_REG_FIFO_LEVEL);
+	}
+
+	err = nla_put_u32(skb, ILKN_A_CHANNEL, id) ?:
+	      nla_put_u32(skb, ILKN_A_CHANNEL_STATE, ilkn_channel_state(port, id, chan)) ?:
+	      ilkn_put_ifname(skb, chan) ?:
+	      ilkn_netlink_put_channel_settings(skb, port->setup, id, id) ?:
+	      nla_put_u32(skb, ILKN_A_TX_QUEUED, queued) ?:
+	      nla_put_u32(skb, ILKN_A_RX_FIFO_LEVEL, level);
+	for (i = 0; i < ILKN_CHANNEL_COUNTERS && !err; i++)
+		err = ilkn_put_counter(skb, ILKN_A_COUNTER, ilkn_channel_counter_names[i],
+				       chan ? ilkn_stats_channel_counter(chan, i) : 0);
+	return err;
+}
+
+static int ilkn_fill_owner(struct sk_buff *skb, struct ilkn_port *port, u32 id)
+{
+	struct ilkn_channel *chan = xa_load(&port->channels, id);
+
+	return nla_put_u32(skb, ILKN_A_CHANNEL, id) ?:
+	       nla_put_u32(skb, ILKN_A_CHANNEL_STATE, chan->users);
+}
+
+static void ilkn_notify(struct ilkn_port *port, u8 cmd, ilkn_fill_fn *fill, u32 index)
+{
+	struct sk_buff *skb;
+
+	if (!genl_has_listeners(&ilkn_family, &init_net, 0))
+		return;
+
+	skb = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
+	if (skb && !ilkn_put_message(skb, 0, 0, 0, cmd, fill, port, index)) {
+		genlmsg_multicast(&ilkn_family, skb, 0, 0, GFP_KERNEL);
+		return;
+	}
+	nlmsg_free(skb);
+	genl_set_err(&ilkn_family, &init_net, 0, 0, -ENOBUFS);
+}
+
+void ilkn_netlink_notify_link(struct ilkn_port *port)
+{
+	ilkn_notify(port, ILKN_CMD_LINK_CHANGE_NTF, ilkn_fill_link, 0);
+}
+
+void ilkn_netlink_notify_link_gone(struct ilkn_port *port)
+{
+	ilkn_notify(port, ILKN_CMD_LINK_DEL_NTF, NULL, 0);
+}
+
+void ilkn_netlink_notify_channel(struct ilkn_channel *chan)
+{
+	ilkn_notify(chan->port, ILKN_CMD_CHANNEL_CHANGE_NTF, ilkn_fill_owner, chan->id);
+}
+
+static struct ilkn_port *ilkn_lock_requested(struct nlattr **attrs, struct netlink_ext_ack *extack)
+{
+	struct ilkn_port *port;
+
+	if (!attrs || !attrs[ILKN_A_PORT]) {
+		NL_SET_ERR_MSG(extack, "the request names no port");
+		return ERR_PTR(-EINVAL);
+	}
+
+	port = ilkn_port_lock(nla_get_u32(attrs[ILKN_A_PORT]));
+	if (!port) {
+		NL_SET_ERR_MSG_FMT(extack, "there is no port ilkn%u",
+				   nla_get_u32(attrs[ILKN_A_PORT]));
+		return ERR_PTR(-ENODEV);
+	}
+	return port;
+}
+
+static int ilkn_requested_channel(const struct ilkn_port *port, struct genl_info *info, u32 *id)
+{
+	if (GENL_REQ_ATTR_CHECK(info, ILKN_A_CHANNEL))
+		return -EINVAL;
+	*id = nla_get_u32(info->attrs[ILKN_A_CHANNEL]);
+	return ilkn_channel_check_id(port, *id, info->extack);
+}
+
+static int ilkn_reply(struct genl_info *info, ilkn_fill_fn *fill)
+{
+	struct sk_buff *skb = genlmsg_new(ILKN_REPLY_BYTES, GFP_KERNEL);
+	u8 cmd = info->genlhdr->cmd;
+	struct ilkn_port *port;
+	int err = 0;
+	u32 id = 0;
+
+	if (!skb)
+		return -ENOMEM;
+
+	port = ilkn_lock_requested(info->attrs, info->extack);
+	if (IS_ERR(port)) {
+		nlmsg_free(skb);
+		return PTR_ERR(port);
+	}
+
+	ilkn_port_read_link(port);
+	if (cmd == ILKN_CMD_CHANNEL_GET)
+		err = ilkn_requested_channel(port, info, &id);
+	if (!err)
+		err = ilkn_put_message(skb, info->snd_portid, info->snd_seq, 0, cmd, fill, port, id);
+	ilkn_port_unlock(port);
+	if (err) {
+		nlmsg_free(skb);
+		return err;
+	}
+	return genlmsg_reply(skb, info);
+}
+
+static int ilkn_link_get(struct sk_buff *skb, struct genl_info *info)
+{
+	return ilkn_reply(info, ilkn_fill_link);
+}
+
+static int ilkn_stats_get(struct sk_buff *skb, struct genl_info *info)
+{
+	return ilkn_reply(info, ilkn_fill_stats);
+}
+
+static int ilkn_diagnosis_get(struct sk_buff *skb, struct genl_info *info)
+{
+	return ilkn_reply(info, ilkn_fill_diagnosis);
+}
+
+static int ilkn_channel_get_one(struct sk_buff *skb, struct genl_info *info)
+{
+	return ilkn_reply(info, ilkn_fill_channel);
+}
+
+static int ilkn_dump_one(struct sk_buff *skb, struct netlink_callback *cb, u8 cmd,
+			 ilkn_fill_fn *fill, struct ilkn_port *port, u32 index)
+{
+	struct nlmsghdr *header = (struct nlmsghdr *)skb_tail_pointer(skb);
+	int err;
+
+	err = ilkn_put_message(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, NLM_F_MULTI,
+			       cmd, fill, port, index);
+	if (!err)
+		nl_dump_check_consistent(cb, header);
+	return err;
+}
+
+/* A full buffer is no error: the dump goes on in the next one. */
+static int ilkn_dump_result(struct sk_buff *skb, int err)
+{
+	return err == -EMSGSIZE && skb->len ? skb->len : err;
+}
+
+static int ilkn_link_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	int err = 0;
+
+	for (; cb->args[0] < ILKN_MAX_PORTS; cb->args[0]++) {
+		struct ilkn_port *port = ilkn_port_lock(cb->args[0]);
+
+		if (!port)
+			continue;
+		ilkn_port_read_link(port);
+		err = ilkn_dump_one(skb, cb, ILKN_CMD_LINK_GET, ilkn_fill_link, port, 0);
+		ilkn_port_unlock(port);
+		if (err)
+			break;
+	}
+	return ilkn_dump_result(skb, err);
+}
+
+static int ilkn_channel_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct ilkn_port *port = ilkn_lock_requested(genl_info_dump(cb)->attrs, cb->extack);
+	struct ilkn_channel *chan;
+	unsigned long id;
+	int err = 0;
+
+	if (IS_ERR(port))
+		return PTR_ERR(port);
+
+	xa_for_each_start(&port->channels, id, chan, cb->args[0]) {
+		err = ilkn_dump_one(skb, cb, ILKN_CMD_CHANNEL_GET, ilkn_fill_channel, port, id);
+		if (err)
+			break;
+		cb->args[0] = id + 1;
+	}
+	ilkn_port_unlock(port);
+	return ilkn_dump_result(skb, err);
+}
+
+/* A set-up is dumped as these parts, the last being one for each run of channels */
+enum {
+	ILKN_PART_SETTINGS,
+	ILKN_PART_CALENDARS,
+	ILKN_PART_CHANNELS = ILKN_PART_CALENDARS + ILKN_DIRS,
+};
+
+static u32 ilkn_run_length(const struct ilkn_port *port, u32 first,
+			   const struct ilkn_channel_settings *like)
+{
+	u32 id = first;
+
+	while (id < port->caps.channels && !memcmp(&port->setup->channel[id], like, sizeof(*like)))
+		id++;
+	return id - first;
+}
+
+static int ilkn_fill_setup(struct sk_buff *skb, struct ilkn_port *port, u32 part)
+{
+	const struct ilkn_setup *setup = port->setup;
+	u32 id = part - ILKN_PART_CHANNELS;
+
+	if (part == ILKN_PART_SETTINGS)
+		return ilkn_netlink_put_settings(skb, setup);
+	if (part < ILKN_PART_CHANNELS)
+		return ilkn_netlink_put_calendar(skb, setup, part - ILKN_PART_CALENDARS);
+	return ilkn_netlink_put_channel_settings(skb, setup, id, id - 1 +
+						 ilkn_run_length(port, id, &setup->channel[id]));
+}
+
+/* The part after @part, passing over channels that have the defaults */
+static u32 ilkn_next_part(const struct ilkn_port *port, u32 part)
+{
+	u32 id = 0;
+
+	if (part + 1 < ILKN_PART_CHANNELS)
+		return part + 1;
+	if (part >= ILKN_PART_CHANNELS) {
+		id = part - ILKN_PART_CHANNELS;
+		id += ilkn_run_length(port, id, &port->setup->channel[id]);
+	}
+	return ILKN_PART_CHANNELS + id + ilkn_run_length(port, id, &ilkn_channel_defaults);
+}
+
+static int ilkn_setup_dump_start(struct netlink_callback *cb)
+{
+	cb->min_dump_alloc = ILKN_CALENDAR_BYTES;
+	return 0;
+}
+
+static int ilkn_setup_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct ilkn_port *port = ilkn_lock_requested(genl_info_dump(cb)->attrs, cb->extack);
+	int err = 0;
+
+	if (IS_ERR(port))
+		return PTR_ERR(port);
+
+	/* 0 would turn the check off */
+	cb->seq = port->setup_generation << 1 | 1;
+	while (!err && cb->args[0] < ILKN_PART_CHANNELS + port->caps.channels) {
+		err = ilkn_dump_one(skb, cb, ILKN_CMD_SETUP_GET, ilkn_fill_setup, port,
+				    cb->args[0]);
+		if (!err)
+			cb->args[0] = ilkn_next_part(port, cb->args[0]);
+	}
+	ilkn_port_unlock(port);
+	return ilkn_dump_result(skb, err);
+}
+
+static int ilkn_apply_request(struct ilkn_port *port, struct genl_info *info)
+{
+	struct ilkn_setup *setup;
+	int err;
+
+	setup = info->attrs[ILKN_A_DEFAULTS] ? ilkn_setup_defaults(port) : ilkn_setup_copy(port);
+	if (!setup)
+		return -ENOMEM;
+
+	err = ilkn_netlink_parse_setup(port, setup, info);
+	if (err) {
+		kvfree(setup);
+		return err;
+	}
+	return ilkn_setup_replace(port, setup, info->extack);
+}
+
+static int ilkn_link_set(struct sk_buff *skb, struct genl_info *info)
+{
+	struct ilkn_port *port;
+	bool loopback;
+	int err;
+
+	/* Netdevs' MTUs and features depend on the set-up */
+	rtnl_lock();
+	port = ilkn_lock_requested(info->attrs, info->extack);
+	if (IS_ERR(port)) {
+		rtnl_unlock();
+		return PTR_ERR(port);
+	}
+
+	err = ilkn_apply_request(port, info);
+	loopback = port->setup->value[ILKN_SET_LOOPBACK] == ILKN_HW_LOOPBACK_NEAR;
+	/* Notifiers may call back into the driver */
+	mutex_unlock(&port->lock);
+	ilkn_netdev_show_loopback(port, loopback);
+	rtnl_unlock();
+	ilkn_port_put(port);
+	return err;
+}
+
+static int ilkn_discard(struct ilkn_port *port, u32 id, struct netlink_ext_ack *extack)
+{
+	struct ilkn_channel *chan = xa_load(&port->channels, id);
+
+	if (chan && chan->users & ILKN_NETDEV) {
+		NL_SET_ERR_MSG_FMT(extack, "channel %u belongs to a netdev: take that down instead",
+				   id);
+		return -EBUSY;
+	}
+	if (chan)
+		ilkn_writer_discard(chan);
+	return 0;
+}
+
+static int ilkn_change_node(struct ilkn_port *port, u32 id, bool add,
+			    struct netlink_ext_ack *extack)
+{
+	int err = add ? ilkn_node_add(port, id) : ilkn_node_del(port, id);
+
+	if (err == -EEXIST || err == -ENOENT)
+		NL_SET_ERR_MSG_FMT(extack, "channel %u %s node", id,
+				   add ? "already has a" : "has no");
+	return err;
+}
+
+static int ilkn_channel_command(struct sk_buff *skb, struct genl_info *info)
+{
+	struct ilkn_port *port = ilkn_lock_requested(info->attrs, info->extack);
+	u8 cmd = info->genlhdr->cmd;
+	int err;
+	u32 id;
+
+	if (IS_ERR(port))
+		return PTR_ERR(port);
+
+	err = ilkn_requested_channel(port, info, &id);
+	if (!err && cmd == ILKN_CMD_CHANNEL_DISCARD)
+		err = ilkn_discard(port, id, info->extack);
+	else if (!err)
+		err = ilkn_change_node(port, id, cmd == ILKN_CMD_NODE_ADD, info->extack);
+	ilkn_port_unlock(port);
+	return err;
+}
+
+static const struct nla_policy ilkn_port_policy[] = {
+	[ILKN_A_PORT]		= { .type = NLA_U32 },
+};
+
+static const struct nla_policy ilkn_channel_policy[] = {
+	[ILKN_A_PORT]		= { .type = NLA_U32 },
+	[ILKN_A_CHANNEL]	= { .type = NLA_U32 },
+};
+
+#define ILKN_OP(name, attrs, ...) \
+	{ .cmd = ILKN_CMD_##name, .policy = ilkn_##attrs##_policy, \
+	  .maxattr = ARRAY_SIZE(ilkn_##attrs##_policy) - 1, __VA_ARGS__ }
+
+static const struct genl_ops ilkn_ops[] = {
+	ILKN_OP(LINK_GET, port, .doit = ilkn_link_get, .dumpit = ilkn_link_dump),
+	ILKN_OP(LINK_SET, set, .doit = ilkn_link_set, .flags = GENL_ADMIN_PERM),
+	ILKN_OP(SETUP_GET, port, .start = ilkn_setup_dump_start, .dumpit = ilkn_setup_dump),
+	ILKN_OP(STATS_GET, port, .doit = ilkn_stats_get),
+	ILKN_OP(DIAGNOSE, port, .doit = ilkn_diagnosis_get),
+	ILKN_OP(CHANNEL_GET, channel, .doit = ilkn_channel_get_one, .dumpit = ilkn_channel_dump),
+	ILKN_OP(CHANNEL_DISCARD, channel, .doit = ilkn_channel_command, .flags = GENL_ADMIN_PERM),
+	ILKN_OP(NODE_ADD, channel, .doit = ilkn_channel_command, .flags = GENL_ADMIN_PERM),
+	ILKN_OP(NODE_DEL, channel, .doit = ilkn_channel_command, .flags = GENL_ADMIN_PERM),
+};
+
+static const struct genl_multicast_group ilkn_groups[] = {
+	{ .name = ILKN_MCGRP_MONITOR },
+};
+
+struct genl_family ilkn_family __ro_after_init = {
+	.name		= ILKN_FAMILY_NAME,
+	.version	= ILKN_FAMILY_VERSION,
+	.module		= THIS_MODULE,
+	.parallel_ops	= true,
+	.ops		= ilkn_ops,
+	.n_ops		= ARRAY_SIZE(ilkn_ops),
+	.mcgrps		= ilkn_groups,
+	.n_mcgrps	= ARRAY_SIZE(ilkn_groups),
+};
+MODULE_ALIAS_GENL_FAMILY(ILKN_FAMILY_NAME);

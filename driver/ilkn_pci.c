@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Probe, remove, and the PCI core's reasons for stopping the card. */
+
+#include <linux/module.h>
+
+#include "ilkn_netdev.h"
+#include "ilkn_netlink.h"
+
+static int ilkn_pci_map(struct ilkn_port *port)
+{
+	struct pci_dev *pdev = port->pdev;
+	int err;
+
+	if (pci_resource_len(pdev, ILKN_BAR_REGISTERS) < ILKN_QUEUE_BASE) {
+		ilkn_err(port, "the register BAR is missing or too small\n");
+		return -ENODEV;
+	}
+
+	err = pci_enable_device_mem(pdev);
+	if (err)
+		return err;
+	/* Whoever had the card before may have left it running */
+	pci_clear_master(pdev);
+	dma_set_mask_and_coherent(&pdev->dev, DMA_BIT_MASK(64));
+
+	err = pci_request_mem_regions(pdev, KBUILD_MODNAME);
+	if (err)
+		goto err_disable;
+	port->regs = pci_ioremap_bar(pdev, ILKN_BAR_REGISTERS);
+	if (!port->regs) {
+		err = -ENOMEM;
+		goto err_release;
+	}
+	return 0;
+
+err_release:
+	pci_release_mem_regions(pdev);
+err_disable:
+	pci_disable_device(pdev);
+	return err;
+}
+
+static void ilkn_pci_unmap(struct ilkn_port *port)
+{
+	/* Any register access may have reported a fault, and so queued it */
+	cancel_delayed_work_sync(&port->service);
+	iounmap(port->regs);
+	pci_release_mem_regions(port->pdev);
+	pci_disable_device(port->pdev);
+}
+
+static int ilkn_pci_learn_card(struct ilkn_port *port)
+{
+	int err;
+
+	err = ilkn_card_reset(port) ?: ilkn_card_read_caps(port) ?: ilkn_setup_init(port);
+	if (err)
+		return err;
+
+	port->queues = kcalloc(port->caps.queues, sizeof(*port->queues), GFP_KERNEL);
+	return port->queues ? 0 : -ENOMEM;
+}
+
+static int ilkn_pci_start_card(struct ilkn_port *port)
+{
+	int err;
+
+	mutex_lock(&port->lock);
+	err = ilkn_port_resume(port) ?: ilkn_test_registers(port) ?: ilkn_test_dma(port) ?:
+	      ilkn_test_interrupts(port);
+	mutex_unlock(&port->lock);
+	return err;
+}
+
+/* Files may stay open for ever, so their rings are taken from them. */
+static void ilkn_pci_retire_card(struct ilkn_port *port)
+{
+	struct ilkn_channel *chan;
+	u32 queue;
+
+	mutex_lock(&port->lock);
+	WRITE_ONCE(port->removed, true);
+	ilkn_port_quiesce(port);
+	for (queue = 0; (chan = ilkn_next_in_use(port, &queue)); queue++) {
+		ilkn_writer_destroy(chan);
+		ilkn_reader_close(chan);
+		wake_up_interruptible_all(&chan->wait);
+	}
+	ilkn_nodes_del_all(port);
+	mutex_unlock(&port->lock);
+}
+
+static int ilkn_pci_publish(struct ilkn_port *port)
+{
+	int err;
+
+	mutex_lock(&port->lock);
+	ilkn_port_publish(port);
+	err = ilkn_nodes_add_base(port);
+	mutex_unlock(&port->lock);
+	return err;
+}
+
+static int ilkn_pci_probe(struct pci_dev *pdev, const struct pci_device_id *id)
+{
+	struct ilkn_port *port;
+	int err;
+
+	port = ilkn_port_alloc(pdev);
+	if (IS_ERR(port))
+		return PTR_ERR(port);
+	pci_set_drvdata(pdev, port);
+
+	err = ilkn_pci_map(port);
+	if (err)
+		goto err_withdraw;
+	err = ilkn_pci_learn_card(port) ?: ilkn_events_alloc(port);
+	if (err)
+		goto err_unmap;
+	err = ilkn_pci_start_card(port) ?: ilkn_devlink_register(port);
+	if (err)
+		goto err_retire;
+	pci_save_state(pdev);
+
+	err = ilkn_pci_publish(port) ?: ilkn_rtnl_register_port(port);
+	if (err)
+		goto err_devlink;
+
+	mutex_lock(&port->lock);
+	ilkn_netlink_notify_link(port);
+	mutex_unlock(&port->lock);
+	dev_info(&pdev->dev, "ilkn%u: %u lanes, %u channels, %u queues, %u interrupt vectors\n",
+		 port->index, port->caps.lanes, port->caps.channels, port->caps.queues,
+		 port->num_vectors);
+	return 0;
+
+err_devlink:
+	ilkn_devlink_unregister(port);
+err_retire:
+	ilkn_pci_retire_card(port);
+	ilkn_events_free(port);
+err_unmap:
+	ilkn_pci_unmap(port);
+err_withdraw:
+	ilkn_port_withdraw(port);
+	return err;
+}
+
+static void ilkn_pci_remove(struct pci_dev *pdev)
+{
+	struct ilkn_port *port = pci_get_drvdata(pdev);
+
+	ilkn_devlink_unregister(port);
+	ilkn_pci_retire_card(port);
+	ilkn_rtnl_unregister_port(port);
+	ilkn_netlink_notify_link_gone(port);
+	ilkn_events_free(port);
+	ilkn_pci_unmap(port);
+	ilkn_port_withdraw(port);
+}
+
+static void ilkn_pci_quiesce(struct pci_dev *pdev)
+{
+	struct ilkn_port *port = pci_get_drvdata(pdev);
+
+	mutex_lock(&port->lock);
+	ilkn_port_quiesce(port);
+	mutex_unlock(&port->lock);
+}
+
+static void ilkn_pci_resume(struct pci_dev *pdev)
+{
+	struct ilkn_port *port = pci_get_drvdata(pdev);
+
+	mutex_lock(&port->lock);
+	ilkn_port_restart(port);
+	mutex_unlock(&port->lock);
+	/* The reset used up the state that error recovery will need */
+	if (!ilkn_port_gone(port))
+		pci_save_state(pdev);
+}
+
+static pci_ers_result_t ilkn_pci_error_detected(struct pci_dev *pdev, pci_channel_state_t state)
+{
+	struct ilkn_port *port = pci_get_drvdata(pdev);
+	bool hopeless = state == pci_channel_io_perm_failure;
+
+	mutex_lock(&port->lock);
+	ilkn_port_quiesce(port);
+	if (hopeless)
+		ilkn_port_fail(port);
+	mutex_unlock(&port->lock);
+	return hopeless ? PCI_ERS_RESULT_DISCONNECT : PCI_ERS_RESULT_NEED_RESET;
+}
+
+static pci_ers_result_t ilkn_pci_slot_reset(struct pci_dev *pdev)
+{
+	pci_restore_state(pdev);
+	return PCI_ERS_RESULT_RECOVERED;
+}
+
+static const struct pci_error_handlers ilkn_pci_error_handlers = {
+	.error_detected	= ilkn_pci_error_detected,
+	.slot_reset	= ilkn_pci_slot_reset,
+	.resume		= ilkn_pci_resume,
+	.reset_prepare	= ilkn_pci_quiesce,
+	.reset_done	= ilkn_pci_resume,
+};
+
+static int ilkn_pm_suspend(struct device *dev)
+{
+	ilkn_pci_quiesce(to_pci_dev(dev));
+	return 0;
+}
+
+static int ilkn_pm_resume(struct device *dev)
+{
+	ilkn_pci_resume(to_pci_dev(dev));
+	return 0;
+}
+
+static DEFINE_SIMPLE_DEV_PM_OPS(ilkn_pm_ops, ilkn_pm_suspend, ilkn_pm_resume);
+
+static const struct pci_device_id ilkn_pci_ids[] = {
+	{ PCI_DEVICE(ILKN_PCI_VENDOR, ILKN_PCI_DEVICE) },
+	{ }
+};
+MODULE_DEVICE_TABLE(pci, ilkn_pci_ids);
+
+struct pci_driver ilkn_pci_driver = {
+	.name		= KBUILD_MODNAME,
+	.id_table	= ilkn_pci_ids,
+	.probe		= ilkn_pci_probe,
+	.remove		= ilkn_pci_remove,
+	.shutdown	= ilkn_pci_quiesce,
+	.err_handler	= &ilkn_pci_error_handlers,
+	.driver.pm	= pm_sleep_ptr(&ilkn_pm_ops),
+};

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A descriptor ring, whoever owns it. Its owner serialises every call. */
+#ifndef _ILKN_RING_H
+#define _ILKN_RING_H
+
+#include "ilkn.h"
+
+/* An RX buffer, and a file's TX buffer, is one page */
+#define ILKN_PACKET_PAGES	DIV_ROUND_UP(ILKN_MAX_PACKET, PAGE_SIZE)
+
+/* What the driver knows of a descriptor; the card could rewrite the real one */
+struct ilkn_slot {
+	union {
+		struct page *page;
+		struct sk_buff *skb;
+	};
+	dma_addr_t dma;
+	u32 len;
+	u32 packet_len;		/* TX: set on a packet's last slot only */
+	bool mapped_single;
+};
+
+struct ilkn_ring {
+	struct ilkn_channel *chan;
+	struct ilkn_port *port;
+	struct ilkn_tally *tally;
+	struct page_pool *pool;
+	enum ilkn_dir dir;
+	struct ilkn_desc *descs;	/* followed by the head word */
+	dma_addr_t dma;
+	u32 regs;
+	u32 size;
+	bool running;
+
+	/* Free-running: next <= head <= kicked <= tail */
+	u16 next;			/* the oldest slot that is not yet dealt with */
+	u16 head;			/* the card's head, as last read */
+	u16 kicked;
+	u16 tail;
+
+	/* Under port->lock */
+	u64 last_xoffs;
+	u64 last_xoff_ns;
+	u64 last_overflows;
+	u16 watched_head;
+	unsigned long progress;		/* jiffies when it last moved or was empty */
+
+	struct ilkn_slot slots[];
+};
+
+/* A whole packet or a gap, in the slots from ring->next on */
+struct ilkn_rx_packet {
+	u64 time;
+	u32 len;
+	u16 slots;
+	u16 errors;
+	u8 user;
+};
+
+static inline struct ilkn_slot *ilkn_ring_slot(struct ilkn_ring *ring, u16 index)
+{
+	return &ring->slots[index & (ring->size - 1)];
+}
+
+static inline u32 ilkn_ring_used(const struct ilkn_ring *ring)
+{
+	return (u16)(READ_ONCE(ring->tail) - READ_ONCE(ring->next));
+}
+
+static inline u32 ilkn_ring_room(const struct ilkn_ring *ring)
+{
+	return ring->size - ilkn_ring_used(ring);
+}
+
+static inline struct device *ilkn_ring_dev(const struct ilkn_ring *ring)
+{
+	return &ring->port->pdev->dev;
+}
+
+struct ilkn_ring *ilkn_ring_alloc(struct ilkn_channel *chan, enum ilkn_dir dir, u32 size,
+				  struct ilkn_tally *tally);
+void ilkn_ring_free(struct ilkn_ring *ring);
+struct ilkn_ring *ilkn_ring_alloc_paged(struct ilkn_channel *chan, enum ilkn_dir dir);
+void ilkn_ring_free_paged(struct ilkn_ring *ring);
+void ilkn_ring_start(struct ilkn_ring *ring);
+void ilkn_ring_stop(struct ilkn_ring *ring);
+void ilkn_ring_post(struct ilkn_ring *ring, u32 len, u16 flags, u8 user);
+void ilkn_ring_kick(struct ilkn_ring *ring);
+void ilkn_ring_kick_batch(struct ilkn_ring *ring);
+u32 ilkn_ring_head_word(const struct ilkn_ring *ring);
+void ilkn_ring_update_head(struct ilkn_ring *ring);
+bool ilkn_ring_peek_packet(struct ilkn_ring *ring, struct ilkn_rx_packet *packet);
+void ilkn_ring_drop_unread(struct ilkn_ring *ring);
+u32 ilkn_ring_arm_bits(const struct ilkn_ring *ring);
+bool ilkn_ring_is_xoff(struct ilkn_ring *ring);
+
+#endif /* _ILKN_RING_H */

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A netdev's receive path. Headers are copied, so buffers need no headroom and
+ * the largest packet fits in one skb's fragments. A page that holds nothing
+ * more stays in its slot.
+ */
+
+#include <linux/crc32.h>
+#include <linux/etherdevice.h>
+
+#include "ilkn_netdev.h"
+
+#define ILKN_RX_COPY		256
+#define ILKN_RX_COPY_RAW	128
+/* The CRC of any frame followed by its own FCS */
+#define ILKN_FCS_RESIDUE	0xdebb20e3
+
+static_assert(ILKN_PACKET_PAGES <= MAX_SKB_FRAGS);
+
+static int ilkn_rx_alloc_page(struct ilkn_ring *ring, struct ilkn_slot *slot, gfp_t gfp)
+{
+	struct page *page = page_pool_alloc_pages(ring->pool, gfp | __GFP_NOWARN);
+
+	if (!page)
+		return -ENOMEM;
+	if (ilkn_pool_map(ilkn_ring_dev(ring), page, &slot->dma)) {
+		page_pool_put_full_page(ring->pool, page, false);
+		return -ENOMEM;
+	}
+	slot->page = page;
+	return 0;
+}
+
+static struct page *ilkn_rx_take_page(struct ilkn_ring *ring, struct ilkn_slot *slot)
+{
+	struct page *page = slot->page;
+
+	ilkn_pool_unmap(ilkn_ring_dev(ring), slot->dma);
+	slot->page = NULL;
+	return page;
+}
+
+/* Comes with all its pages, so that starting it cannot fail */
+struct ilkn_ring *ilkn_rx_ring_alloc(struct ilkn_netdev *priv, u32 size)
+{
+	struct device *dev = &priv->port->pdev->dev;
+	struct page_pool_params params = {
+		.flags = ILKN_POOL_FLAGS,
+		.pool_size = size,
+		.nid = dev_to_node(dev),
+		.dev = dev,
+		.dma_dir = DMA_FROM_DEVICE,
+		.max_len = PAGE_SIZE,
+	};
+	struct ilkn_ring *ring;
+	u32 i;
+
+	ring = ilkn_ring_alloc(priv->chan, ILKN_RX, size, &priv->chan->netdev_tally);
+	if (!ring)
+		return NULL;
+
+	ilkn_pool_set_netdev(&params, priv->dev);
+	ring->pool = page_pool_create(&params);
+	if (IS_ERR(ring->pool)) {
+		ilkn_ring_free(ring);
+		return NULL;
+	}
+
+	for (i = 0; i < size; i++) {
+		if (ilkn_rx_alloc_page(ring, &ring->slots[i], GFP_KERNEL)) {
+			ilkn_rx_ring_free(ring);
+			return NULL;
+		}
+	}
+	return ring;
+}
+
+void ilkn_rx_ring_free(struct ilkn_ring *ring)
+{
+	u32 i;
+
+	for (i = 0; i < ring->size; i++)
+		if (ring->slots[i].page)
+			page_pool_put_full_page(ring->pool,
+						ilkn_rx_take_page(ring, &ring->slots[i]), false);
+	page_pool_destroy(ring->pool);
+	ilkn_ring_free(ring);
+}
+
+void ilkn_rx_refill(struct ilkn_netdev *priv)
+{
+	struct ilkn_ring *ring = priv->chan->ring[ILKN_RX];
+
+	while (ilkn_ring_room(ring)) {
+		struct ilkn_slot *slot = ilkn_ring_slot(ring, ring->tail);
+
+		if (slot->page) {
+			dma_sync_single_for_device(ilkn_ring_dev(ring), slot->dma, PAGE_SIZE,
+						   DMA_FROM_DEVICE);
+		} else if (ilkn_rx_alloc_page(ring, slot, GFP_ATOMIC)) {
+			/* An empty ring gives no interrupt, so the next tick tries again */
+			atomic64_inc(&priv->alloc_failures);
+			WRITE_ONCE(priv->starved, true);
+			ilkn_ring_kick(ring);
+			return;
+		}
+		ilkn_ring_post(ring, PAGE_SIZE, 0, 0);
+	}
+	WRITE_ONCE(priv->starved, false);
+	ilkn_ring_kick_batch(ring);
+}
+
+static bool ilkn_rx_fcs_is_good(struct ilkn_ring *ring, const struct ilkn_rx_packet *packet)
+{
+	u32 crc = ~0;
+	u16 i;
+
+	for (i = 0; i < packet->slots; i++) {
+		struct ilkn_slot *slot = ilkn_ring_slot(ring, ring->next + i);
+
+		crc = crc32_le(crc, page_address(slot->page), slot->len);
+	}
+	return crc == ILKN_FCS_RESIDUE;
+}
+
+static struct sk_buff *ilkn_rx_build_skb(struct ilkn_netdev *priv, struct ilkn_ring *ring, u32 len)
+{
+	void *data = page_address(ilkn_ring_slot(ring, ring->next)->page);
+	u16 index = ring->next;
+	struct sk_buff *skb;
+	u32 offset = len;
+
+	skb = napi_alloc_skb(&priv->napi, ILKN_RX_COPY);
+	if (!skb)
+		return NULL;
+
+	if (len > ILKN_RX_COPY)
+		offset = priv->mode == ILKN_MODE_ETHER ?
+			 eth_get_headlen(priv->dev, data, ILKN_RX_COPY) : ILKN_RX_COPY_RAW;
+	skb_put_data(skb, data, offset);
+	skb_mark_for_recycle(skb);
+
+	for (; skb->len < len; offset = 0) {
+		struct page *page = ilkn_rx_take_page(ring, ilkn_ring_slot(ring, index++));
+
+		skb_add_rx_frag(skb, skb_shinfo(skb)->nr_frags, page, offset,
+				min_t(u32, len - skb->len, PAGE_SIZE - offset), PAGE_SIZE);
+	}
+	return skb;
+}
+
+static __be16 ilkn_rx_protocol(struct ilkn_netdev *priv, struct sk_buff *skb)
+{
+	if (priv->mode == ILKN_MODE_ETHER)
+		return eth_type_trans(skb, priv->dev);
+
+	skb_reset_mac_header(skb);
+	if (priv->mode == ILKN_MODE_RAWIP && skb->data[0] >> 4 == 4)
+		return htons(ETH_P_IP);
+	if (priv->mode == ILKN_MODE_RAWIP && skb->data[0] >> 4 == 6)
+		return htons(ETH_P_IPV6);
+	/* Only packet sockets take these */
+	return htons(ETH_P_802_EX1);
+}
+
+/* Returns the bytes that went up the stack */
+static u32 ilkn_rx_packet(struct ilkn_netdev *priv, struct ilkn_ring *ring,
+			  const struct ilkn_rx_packet *packet)
+{
+	u32 fcs_len = READ_ONCE(priv->fcs) ? ETH_FCS_LEN : 0;
+	struct sk_buff *skb;
+	u16 i;
+
+	if (unlikely(packet->errors)) {
+		ilkn_stats_count_gap(ring->tally, packet->errors);
+		return 0;
+	}
+	if (unlikely(packet->len < priv->dev->hard_header_len + fcs_len)) {
+		ilkn_count(ring->tally, rx_length_errors, 1);
+		return 0;
+	}
+
+	for (i = 0; i < packet->slots; i++) {
+		struct ilkn_slot *slot = ilkn_ring_slot(ring, ring->next + i);
+
+		dma_sync_single_for_cpu(ilkn_ring_dev(ring), slot->dma, slot->len, DMA_FROM_DEVICE);
+	}
+	if (fcs_len && !ilkn_rx_fcs_is_good(ring, packet)) {
+		ilkn_count(ring->tally, rx_fcs_errors, 1);
+		return 0;
+	}
+
+	skb = ilkn_rx_build_skb(priv, ring, packet->len - fcs_len);
+	if (unlikely(!skb)) {
+		atomic64_inc(&priv->alloc_failures);
+		ilkn_count(ring->tally, rx_dropped, 1);
+		return 0;
+	}
+	skb->protocol = ilkn_rx_protocol(priv, skb);
+	napi_gro_receive(&priv->napi, skb);
+	return packet->len - fcs_len;
+}
+
+int ilkn_rx_receive(struct ilkn_netdev *priv, int budget)
+{
+	struct ilkn_ring *ring = priv->chan->ring[ILKN_RX];
+	struct ilkn_rx_packet packet;
+	u32 packets = 0, bytes = 0;
+	int done;
+
+	for (done = 0; done < budget && ilkn_ring_peek_packet(ring, &packet); done++) {
+		u32 len = ilkn_rx_packet(priv, ring, &packet);
+
+		packets += !!len;
+		bytes += len;
+		ring->next += packet.slots;
+	}
+
+	if (packets) {
+		ilkn_count(ring->tally, rx_packets, packets);
+		ilkn_count(ring->tally, rx_bytes, bytes);
+	}
+	ilkn_rx_refill(priv);
+	return done;
+}

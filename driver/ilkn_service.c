@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The port's one work item: link changes, resets, and the watchdogs. */
+
+#include "ilkn_netdev.h"
+
+#define ILKN_TICK		(HZ / 4)
+#define ILKN_HUNG_TICKS		16
+#define ILKN_SAMPLE_INTERVAL	HZ
+#define ILKN_RESET_INTERVAL	HZ
+
+void ilkn_service_kick(struct ilkn_port *port)
+{
+	mod_delayed_work(system_long_wq, &port->service, 0);
+}
+
+/* From any context: the card has broken its contract, and must be reset. */
+void ilkn_fault(struct ilkn_port *port, const char *why)
+{
+	if (!cmpxchg(&port->fault, NULL, why))
+		ilkn_service_kick(port);
+}
+
+/* Returns true if the ring stood still, with work to do and leave to send. */
+static bool ilkn_service_watch_tx(struct ilkn_channel *chan)
+{
+	u32 timeout = chan->port->setup->value[ILKN_SET_STALL_TIMEOUT];
+	struct ilkn_ring *ring = chan->ring[ILKN_TX];
+	u16 head = ilkn_ring_head_word(ring) & ILKN_HEAD_INDEX;
+	bool xoff;
+
+	if (head != ring->watched_head || head == READ_ONCE(ring->tail)) {
+		ring->watched_head = head;
+		ring->progress = jiffies;
+		return false;
+	}
+
+	xoff = ilkn_ring_is_xoff(ring);
+	/* Whatever holds it, an skb must be freed in finite time */
+	if (chan->users & ILKN_NETDEV &&
+	    time_after(jiffies, ring->progress + ILKN_TICK + msecs_to_jiffies(timeout)))
+		ilkn_netdev_drop_stalled(netdev_priv(chan->netdev));
+	return !xoff;
+}
+
+/*
+ * A ring may wait for ever on XOFF, or behind a higher priority. The card is
+ * hung only if it could send, and sends nothing on any channel.
+ */
+static void ilkn_service_watch_card(struct ilkn_port *port, bool waiting)
+{
+	u32 bursts = ilkn_read(port, ILKN_LINK_COUNTER_BASE +
+				     ILKN_LINK_TX_BURSTS * ILKN_COUNTER_STRIDE);
+
+	if (bursts != port->last_tx_bursts) {
+		port->last_tx_bursts = bursts;
+		port->hung_ticks = 0;
+	} else if (waiting && ++port->hung_ticks >= ILKN_HUNG_TICKS) {
+		ilkn_fault(port, "the transmitter is hung");
+	}
+}
+
+static void ilkn_service_tick(struct ilkn_port *port)
+{
+	bool sample = time_after_eq(jiffies, port->next_sample);
+	struct ilkn_channel *chan;
+	bool waiting = false;
+	u32 queue;
+
+	ilkn_events_rescue(port);
+
+	for (queue = 0; (chan = ilkn_next_in_use(port, &queue)); queue++) {
+		struct ilkn_netdev *priv;
+
+		if (chan->ring[ILKN_TX])
+			waiting |= ilkn_service_watch_tx(chan);
+		if (!(chan->users & ILKN_NETDEV))
+			continue;
+
+		priv = netdev_priv(chan->netdev);
+		if (READ_ONCE(priv->starved))
+			ilkn_netdev_kick_napi(priv);
+		/* ndo_get_stats64 cannot sleep, so it cannot ask for this itself */
+		if (sample)
+			ilkn_stats_sample_ring(chan->ring[ILKN_RX]);
+	}
+	ilkn_service_watch_card(port, waiting);
+
+	if (sample) {
+		ilkn_stats_sample_port(port);
+		ilkn_card_sync_clock(port, false);
+		port->next_sample = jiffies + ILKN_SAMPLE_INTERVAL;
+	}
+	port->next_tick = jiffies + ILKN_TICK;
+}
+
+static void ilkn_service_card(struct ilkn_port *port)
+{
+	struct ilkn_channel *chan;
+	u32 queue;
+
+	ilkn_port_read_link(port);
+	for (queue = 0; (chan = ilkn_next_in_use(port, &queue)); queue++)
+		if (chan->users & ILKN_DRAINING)
+			ilkn_writer_update(chan);
+	if (time_after_eq(jiffies, port->next_tick))
+		ilkn_service_tick(port);
+}
+
+static void ilkn_service(struct work_struct *work)
+{
+	struct ilkn_port *port = container_of(work, struct ilkn_port, service.work);
+	const char *fault;
+
+	mutex_lock(&port->lock);
+	if (!port->running)
+		goto unlock;
+
+	fault = READ_ONCE(port->fault);
+	if (!fault) {
+		ilkn_service_card(port);
+	} else if (time_after_eq(jiffies, port->next_reset)) {
+		dev_err_ratelimited(&port->pdev->dev, "resetting: %s\n", fault);
+		ilkn_port_restart(port);
+		port->next_reset = jiffies + ILKN_RESET_INTERVAL;
+	}
+	/* Keeps a deadline long past from looking like one to come */
+	if (time_after(jiffies, port->next_reset))
+		port->next_reset = jiffies;
+
+	queue_delayed_work(system_long_wq, &port->service, ILKN_TICK);
+unlock:
+	mutex_unlock(&port->lock);
+}
+
+void ilkn_service_init(struct ilkn_port *port)
+{
+	INIT_DELAYED_WORK(&port->service, ilkn_service);
+	port->next_tick = jiffies;
+	port->next_sample = jiffies;
+	port->next_reset = jiffies;
+}

@@ -1,0 +1,422 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The rules for a link's set-up, and putting one into force. */
+
+#include "ilkn_diagnose.h"
+#include "ilkn_netdev.h"
+#include "ilkn_netlink.h"
+
+const struct ilkn_channel_settings ilkn_channel_defaults = {
+	.max_packet = ILKN_MAX_PACKET,
+	.weight = 1,
+};
+
+const char * const ilkn_dir_names[ILKN_DIRS] = { "tx", "rx" };
+
+/* The card narrows each range; it cannot widen one past what the driver knows. */
+static const struct {
+	const char *name;
+	u32 min;
+	u32 max;
+	u32 step;
+} ilkn_values[ILKN_VALUES] = {
+	[ILKN_SET_METAFRAME]		= { "metaframe", 1, S32_MAX, 1 },
+	[ILKN_SET_BURST_MAX]		= { "burst-max", 64, ILKN_MAX_PACKET, 64 },
+	[ILKN_SET_BURST_SHORT]		= { "burst-short", 32, ILKN_MAX_PACKET, 8 },
+	[ILKN_SET_BURST_MIN]		= { "burst-min", 0, ILKN_MAX_PACKET, 32 },
+	[ILKN_SET_TX_MODE]		= { "tx-mode", 0, ILKN_HW_MODE_PACKET_FINISH, 1 },
+	[ILKN_SET_MULTI_USE]		= { "multi-use", 0, ILKN_HW_USE_USER, 1 },
+	[ILKN_SET_XON_LEVEL]		= { "xon-level", 0, S32_MAX, 8 },
+	[ILKN_SET_XOFF_LEVEL]		= { "xoff-level", 0, S32_MAX, 8 },
+	[ILKN_SET_RATE]			= { "rate", 1, ILKN_HW_RATE_FULL, 1 },
+	[ILKN_SET_RATE_DEPTH]		= { "rate-depth", 0, S32_MAX, 1 },
+	[ILKN_SET_FLOW_CONTROL]		= { "flow-control", 0, ILKN_HW_FLOW_OUT_OF_BAND, 1 },
+	[ILKN_SET_OOB_STATUS]		= { "oob-status", 0, 1, 1 },
+	[ILKN_SET_DIRECTION]		= { "direction", 0, ILKN_HW_RX_ONLY, 1 },
+	[ILKN_SET_TX_LANES]		= { "tx-lanes", 1, ILKN_MAX_LANES, 1 },
+	[ILKN_SET_RX_LANES]		= { "rx-lanes", 1, ILKN_MAX_LANES, 1 },
+	[ILKN_SET_TX_POLARITY]		= { "tx-polarity", 0, BIT(ILKN_MAX_LANES) - 1, 1 },
+	[ILKN_SET_RX_POLARITY]		= { "rx-polarity", 0, BIT(ILKN_MAX_LANES) - 1, 1 },
+	[ILKN_SET_IGNORE_PEER_STATUS]	= { "ignore-peer-status", 0, 1, 1 },
+	[ILKN_SET_LOOPBACK]		= { "loopback", 0, ILKN_HW_LOOPBACK_FAR, 1 },
+	[ILKN_SET_PRBS]			= { "prbs", 0, ILKN_HW_PRBS_31, 1 },
+	[ILKN_SET_TX_CALENDAR_LEN]	= { "tx calendar length", 0, ILKN_MAX_CALENDAR, 1 },
+	[ILKN_SET_RX_CALENDAR_LEN]	= { "rx calendar length", 0, ILKN_MAX_CALENDAR, 1 },
+	[ILKN_SET_ENABLED]		= { "enabled", 0, 1, 1 },
+	[ILKN_SET_STALL_TIMEOUT]	= { "stall-timeout", 100, 3600000, 1 },
+};
+
+#define ILKN_DEFAULT_STALL_TIMEOUT_MS	5000
+
+static size_t ilkn_setup_size(const struct ilkn_port *port)
+{
+	return struct_size(port->setup, channel, port->caps.channels);
+}
+
+struct ilkn_setup *ilkn_setup_defaults(const struct ilkn_port *port)
+{
+	struct ilkn_setup *setup = kvzalloc(ilkn_setup_size(port), GFP_KERNEL);
+	enum ilkn_dir dir;
+	u32 i;
+
+	if (!setup)
+		return NULL;
+
+	for (i = 0; i < ILKN_VALUES; i++)
+		setup->value[i] = port->range[i].initial;
+	for (i = 0; i < port->caps.channels; i++)
+		setup->channel[i] = ilkn_channel_defaults;
+
+	for (dir = 0; dir < ILKN_DIRS; dir++) {
+		for (i = 0; i < port->caps.lanes; i++)
+			setup->lane_map[dir][i] = i;
+		for (i = 0; i < setup->value[ILKN_SET_TX_CALENDAR_LEN + dir]; i++)
+			setup->calendar[dir][i] = (struct ilkn_entry) {
+				ILKN_HW_ENTRY_CHANNELS, i, i
+			};
+	}
+	return setup;
+}
+
+struct ilkn_setup *ilkn_setup_copy(const struct ilkn_port *port)
+{
+	struct ilkn_setup *setup = kvmalloc(ilkn_setup_size(port), GFP_KERNEL);
+
+	if (setup)
+		memcpy(setup, port->setup, ilkn_setup_size(port));
+	return setup;
+}
+
+bool ilkn_setup_has_entry(const struct ilkn_setup *setup, enum ilkn_dir dir, u32 channel)
+{
+	const struct ilkn_entry *entry = setup->calendar[dir];
+	u32 left = setup->value[ILKN_SET_TX_CALENDAR_LEN + dir];
+
+	for (; left; left--, entry++)
+		if (entry->type == ILKN_HW_ENTRY_CHANNELS && entry->first <= channel &&
+		    channel <= entry->last)
+			return true;
+	return false;
+}
+
+/* The control words that one in-band calendar takes */
+u32 ilkn_setup_calendar_words(const struct ilkn_setup *setup, enum ilkn_dir dir)
+{
+	u32 per_word = setup->value[ILKN_SET_MULTI_USE] == ILKN_HW_USE_CALENDAR ? 24 : 16;
+
+	return DIV_ROUND_UP(setup->value[ILKN_SET_TX_CALENDAR_LEN + dir], per_word);
+}
+
+static int ilkn_check_ranges(const struct ilkn_port *port, const u32 *value,
+			     struct netlink_ext_ack *extack)
+{
+	unsigned int i;
+
+	for (i = 0; i < ILKN_VALUES; i++) {
+		const struct ilkn_range *range = &port->range[i];
+		const char *name = ilkn_values[i].name;
+
+		if (value[i] != range->min && range->min == range->max)
+			NL_SET_ERR_MSG_FMT(extack, "%s is fixed at %u on this card", name,
+					   range->min);
+		else if (value[i] < range->min || value[i] > range->max)
+			NL_SET_ERR_MSG_FMT(extack, "%s %u is outside this card's range, %u to %u",
+					   name, value[i], range->min, range->max);
+		else if (value[i] % ilkn_values[i].step)
+			NL_SET_ERR_MSG_FMT(extack, "%s %u is not a multiple of %u", name, value[i],
+					   ilkn_values[i].step);
+		else
+			continue;
+		return -EINVAL;
+	}
+	return 0;
+}
+
+static int ilkn_check_relations(const u32 *value, struct netlink_ext_ack *extack)
+{
+	bool simplex = value[ILKN_SET_DIRECTION] != ILKN_HW_DUPLEX;
+	u32 burst_short = value[ILKN_SET_BURST_SHORT];
+	u32 burst_max = value[ILKN_SET_BURST_MAX];
+	u32 burst_min = value[ILKN_SET_BURST_MIN];
+
+	if (burst_short > burst_max)
+		NL_SET_ERR_MSG_FMT(extack, "burst-short %u is more than burst-max %u",
+				   burst_short, burst_max);
+	else if (burst_min > burst_max / 2)
+		NL_SET_ERR_MSG_FMT(extack, "burst-min %u is more than half of burst-max %u",
+				   burst_min, burst_max);
+	else if (burst_min && burst_min < burst_short)
+		NL_SET_ERR_MSG_FMT(extack, "burst-min %u is less than burst-short %u",
+				   burst_min, burst_short);
+	else if (value[ILKN_SET_RATE_DEPTH] < burst_max)
+		NL_SET_ERR_MSG_FMT(extack, "rate-depth %u is less than burst-max %u",
+				   value[ILKN_SET_RATE_DEPTH], burst_max);
+	else if (value[ILKN_SET_XON_LEVEL] >= value[ILKN_SET_XOFF_LEVEL])
+		NL_SET_ERR_MSG_FMT(extack, "xon-level %u is not less than xoff-level %u",
+				   value[ILKN_SET_XON_LEVEL], value[ILKN_SET_XOFF_LEVEL]);
+	else if (simplex && value[ILKN_SET_FLOW_CONTROL] != ILKN_HW_FLOW_OUT_OF_BAND)
+		NL_SET_ERR_MSG(extack, "a simplex link needs flow-control out-of-band");
+	else if (simplex && value[ILKN_SET_LOOPBACK])
+		NL_SET_ERR_MSG(extack, "loopback needs direction duplex");
+	else
+		return 0;
+	return -EINVAL;
+}
+
+static int ilkn_check_lane_map(const struct ilkn_port *port, const struct ilkn_setup *setup,
+			       enum ilkn_dir dir, struct netlink_ext_ack *extack)
+{
+	u32 i, seen = 0;
+
+	for (i = 0; i < setup->value[ILKN_SET_TX_LANES + dir]; i++) {
+		u32 lane = setup->lane_map[dir][i];
+
+		if (lane >= port->caps.lanes) {
+			NL_SET_ERR_MSG_FMT(extack, "%s-lane-map names lane %u: the card has 0 to %u",
+					   ilkn_dir_names[dir], lane, port->caps.lanes - 1);
+			return -EINVAL;
+		}
+		if (seen & BIT(lane)) {
+			NL_SET_ERR_MSG_FMT(extack, "%s-lane-map names lane %u twice",
+					   ilkn_dir_names[dir], lane);
+			return -EINVAL;
+		}
+		seen |= BIT(lane);
+	}
+	return 0;
+}
+
+static u32 ilkn_largest_packet(const struct ilkn_port *port, const struct ilkn_setup *setup)
+{
+	u32 i, channels = port->caps.channels, largest = 0;
+
+	if (setup->value[ILKN_SET_MULTI_USE] != ILKN_HW_USE_CHANNEL)
+		channels = min_t(u32, channels, ILKN_BASE_CHANNELS);
+	for (i = 0; i < channels; i++)
+		largest = max(largest, setup->channel[i].max_packet);
+	return largest;
+}
+
+/* The datasheet's formula: what can still arrive after a FIFO turns XOFF */
+static u32 ilkn_headroom(const struct ilkn_port *port, const struct ilkn_setup *setup)
+{
+	const u32 *value = setup->value;
+	u32 entries = value[ILKN_SET_TX_CALENDAR_LEN];
+	u32 burst_max = value[ILKN_SET_BURST_MAX];
+	u32 lanes = value[ILKN_SET_RX_LANES];
+	u32 bytes = 8 * lanes * port->caps.xoff_delay + 2 * burst_max;
+
+	if (value[ILKN_SET_FLOW_CONTROL] == ILKN_HW_FLOW_OUT_OF_BAND) {
+		u32 status = value[ILKN_SET_OOB_STATUS] ? 13 + lanes : 0;
+		u32 edges = entries + 4 * DIV_ROUND_UP(entries, 64) + status + 68;
+
+		bytes += 8 * lanes * DIV_ROUND_UP(edges, 2);
+	} else {
+		bytes += DIV_ROUND_UP(ilkn_setup_calendar_words(setup, ILKN_TX) *
+				      (burst_max + 8) * lanes, value[ILKN_SET_TX_LANES]);
+	}
+
+	if (value[ILKN_SET_TX_MODE] == ILKN_HW_MODE_PACKET_FINISH)
+		bytes += ilkn_largest_packet(port, setup);
+	return bytes;
+}
+
+static int ilkn_check_headroom(const struct ilkn_port *port, const struct ilkn_setup *setup,
+			       struct netlink_ext_ack *extack)
+{
+	u32 level = setup->value[ILKN_SET_XOFF_LEVEL];
+	u32 needed = ilkn_headroom(port, setup);
+	u32 left = port->caps.fifo - min(level, port->caps.fifo);
+
+	if (left >= needed || setup->value[ILKN_SET_DIRECTION] == ILKN_HW_TX_ONLY)
+		return 0;
+
+	NL_SET_ERR_MSG_FMT(extack, "xoff-level %u leaves %u bytes of headroom; %u are needed",
+			   level, left, needed);
+	return -EINVAL;
+}
+
+static int ilkn_check_owners(struct ilkn_port *port, const struct ilkn_setup *setup,
+			     struct netlink_ext_ack *extack)
+{
+	bool renumbered = setup->value[ILKN_SET_MULTI_USE] !=
+			  port->setup->value[ILKN_SET_MULTI_USE];
+	struct ilkn_channel *chan;
+	u32 queue;
+	int err;
+
+	for (queue = 0; (chan = ilkn_next_in_use(port, &queue)); queue++) {
+		if (chan->users & ILKN_DRAINING)
+			ilkn_writer_update(chan);
+		if (renumbered && chan->users) {
+			NL_SET_ERR_MSG_FMT(extack, "multi-use cannot change while channel %u is in use",
+					   chan->id);
+			return -EBUSY;
+		}
+		if (!(chan->users & ILKN_NETDEV))
+			continue;
+		err = ilkn_netdev_check_mtu(chan->netdev, READ_ONCE(chan->netdev->mtu),
+					    setup->channel[chan->id].max_packet, extack);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static int ilkn_check_setup(const struct ilkn_port *port, const struct ilkn_setup *setup,
+			    struct netlink_ext_ack *extack)
+{
+	return ilkn_check_ranges(port, setup->value, extack) ?:
+	       ilkn_check_relations(setup->value, extack) ?:
+	       ilkn_check_lane_map(port, setup, ILKN_TX, extack) ?:
+	       ilkn_check_lane_map(port, setup, ILKN_RX, extack) ?:
+	       ilkn_check_headroom(port, setup, extack);
+}
+
+static void ilkn_stage_direction(struct ilkn_port *port, const struct ilkn_setup *setup,
+				 enum ilkn_dir dir)
+{
+	u32 reg = dir == ILKN_TX ? ILKN_TX_CALENDAR_BASE : ILKN_RX_CALENDAR_BASE;
+	u32 map = dir == ILKN_TX ? ILKN_LANE_REG_TX_MAP : ILKN_LANE_REG_RX_MAP;
+	u32 i;
+
+	for (i = 0; i < setup->value[ILKN_SET_TX_LANES + dir]; i++)
+		ilkn_write(port, ilkn_lane_base(i) + map, setup->lane_map[dir][i]);
+
+	for (i = 0; i < setup->value[ILKN_SET_TX_CALENDAR_LEN + dir]; i++) {
+		const struct ilkn_entry *entry = &setup->calendar[dir][i];
+
+		ilkn_write(port, reg + ILKN_ENTRY_REG_TYPE, entry->type);
+		ilkn_write(port, reg + ILKN_ENTRY_REG_CHANNELS,
+			   FIELD_PREP(ILKN_ENTRY_FIRST, entry->first) |
+			   FIELD_PREP(ILKN_ENTRY_LAST, entry->last));
+		reg += ILKN_ENTRY_STRIDE;
+	}
+}
+
+/* Programs the card. If it will not, a reset brings back port->setup. */
+int ilkn_setup_commit(struct ilkn_port *port, const struct ilkn_setup *setup)
+{
+	unsigned int i;
+
+	for (i = 0; i < ILKN_SETTINGS; i++)
+		ilkn_write(port, ilkn_setting_base(i) + ILKN_SETTING_REG_STAGED, setup->value[i]);
+	ilkn_stage_direction(port, setup, ILKN_TX);
+	ilkn_stage_direction(port, setup, ILKN_RX);
+
+	ilkn_write(port, ILKN_REG_COMMIT, ILKN_COMMIT_BUSY);
+	if (ilkn_wait_clear(port, ILKN_REG_COMMIT, ILKN_COMMIT_BUSY) ||
+	    ilkn_read(port, ILKN_REG_COMMIT) & ILKN_COMMIT_REFUSED) {
+		ilkn_err(port, "the card did not take legal settings\n");
+		ilkn_fault(port, "a commit failed");
+		return -EIO;
+	}
+
+	ilkn_write(port, ILKN_REG_LINK_CONTROL,
+		   setup->value[ILKN_SET_ENABLED] ? ILKN_LINK_ENABLE : 0);
+	return 0;
+}
+
+static int ilkn_setup_try(struct ilkn_port *port, const struct ilkn_setup *setup,
+			  struct netlink_ext_ack *extack)
+{
+	int err;
+
+	err = ilkn_check_setup(port, setup, extack) ?: ilkn_check_owners(port, setup, extack);
+	if (err)
+		return err;
+
+	if (!port->running) {
+		NL_SET_ERR_MSG(extack, "the card is being reset, or is out of service");
+		return ilkn_port_gone(port) ? -ENODEV : -EAGAIN;
+	}
+
+	err = ilkn_setup_commit(port, setup);
+	if (err)
+		NL_SET_ERR_MSG(extack, "the card did not take the settings");
+	return err;
+}
+
+/* All or nothing. Takes @setup over in either case. */
+int ilkn_setup_replace(struct ilkn_port *port, struct ilkn_setup *setup,
+		       struct netlink_ext_ack *extack)
+{
+	struct ilkn_channel *chan;
+	bool warned = false;
+	u32 queue;
+	int err;
+
+	lockdep_assert_held(&port->lock);
+
+	err = ilkn_setup_try(port, setup, extack);
+	if (!err)
+		swap(port->setup, setup);
+	kvfree(setup);
+	if (err)
+		return err;
+
+	for (queue = 0; (chan = ilkn_next_in_use(port, &queue)); queue++) {
+		ilkn_channel_apply_settings(chan);
+		/* A lower max-packet can make a file writable */
+		wake_up_interruptible_all(&chan->wait);
+		if (!warned && ilkn_channel_lacks_entry(chan, port->setup)) {
+			NL_SET_ERR_MSG_FMT(extack, "channel %u is in use but has no calendar entry",
+					   chan->id);
+			warned = true;
+		}
+	}
+
+	port->setup_generation++;
+	ilkn_port_read_link(port);
+	ilkn_diagnose_forget(port);
+	port->flaps = 0;
+	ilkn_netlink_notify_link(port);
+	return 0;
+}
+
+static void ilkn_setup_read_ranges(struct ilkn_port *port)
+{
+	struct ilkn_range *range = port->range;
+	enum ilkn_dir dir;
+	unsigned int i;
+
+	for (i = 0; i < ILKN_VALUES; i++) {
+		u32 base = ilkn_setting_base(i);
+
+		range[i].min = ilkn_values[i].min;
+		range[i].max = ilkn_values[i].max;
+		if (i >= ILKN_SETTINGS)
+			continue;
+		range[i].min = max(range[i].min, ilkn_read(port, base + ILKN_SETTING_REG_MIN));
+		range[i].max = min(range[i].max, ilkn_read(port, base + ILKN_SETTING_REG_MAX));
+		range[i].initial = ilkn_read(port, base + ILKN_SETTING_REG_ACTIVE);
+	}
+
+	range[ILKN_SET_ENABLED].initial = 1;
+	range[ILKN_SET_STALL_TIMEOUT].initial = ILKN_DEFAULT_STALL_TIMEOUT_MS;
+	for (dir = 0; dir < ILKN_DIRS; dir++) {
+		struct ilkn_range *lanes = &range[ILKN_SET_TX_LANES + dir];
+		struct ilkn_range *len = &range[ILKN_SET_TX_CALENDAR_LEN + dir];
+
+		lanes->max = min(lanes->max, port->caps.lanes);
+		len->max = min(len->max, port->caps.calendar);
+		/* The same for any number of channels, so that unlike cards agree */
+		len->initial = min_t(u32, len->max, max_t(u32, len->min, ILKN_BASE_CHANNELS));
+	}
+}
+
+/* On a card that was just reset */
+int ilkn_setup_init(struct ilkn_port *port)
+{
+	struct netlink_ext_ack why = {};
+
+	ilkn_setup_read_ranges(port);
+	port->setup = ilkn_setup_defaults(port);
+	if (!port->setup)
+		return -ENOMEM;
+
+	if (ilkn_check_setup(port, port->setup, &why)) {
+		ilkn_err(port, "the card's defaults are illegal: %s\n", why._msg);
+		return -EIO;
+	}
+	return 0;
+}
