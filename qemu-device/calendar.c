@@ -1,0 +1,282 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The two calendars. A control word only copies entry bits in or out. They are
+ * related to channels between blocks, and only after a change.
+ */
+#include "qemu/osdep.h"
+#include "qemu/bitmap.h"
+#include "card.h"
+#include "protocol/message.h"
+
+typedef struct IlknChannelRange {
+    unsigned first;
+    unsigned end;
+} IlknChannelRange;
+
+/* The part of an entry's range that the card has; it may be empty. */
+static IlknChannelRange range_of(const IlknCard *card, const IlknEntry *entry)
+{
+    unsigned first = ILKN_FIELD_GET(ILKN_ENTRY_FIRST, entry->channels);
+    unsigned last = ILKN_FIELD_GET(ILKN_ENTRY_LAST, entry->channels);
+
+    return (IlknChannelRange) {
+        .first = MIN(first, card->build.channels),
+        .end = MIN(last + 1, card->build.channels),
+    };
+}
+
+static bool any_in_range(const unsigned long *channels, IlknChannelRange range)
+{
+    if (range.first + 1 == range.end) {
+        return test_bit(range.first, channels);
+    }
+    return find_next_bit(channels, range.end, range.first) < range.end;
+}
+
+static uint32_t get_entries(const IlknCalendar *calendar, unsigned first,
+                            unsigned count)
+{
+    const uint32_t *word = &calendar->xon[first / 32];
+
+    return extract64((uint64_t)word[1] << 32 | word[0], first % 32, count);
+}
+
+static void flip_entries(IlknCalendar *calendar, unsigned first, uint32_t bits)
+{
+    uint64_t placed = (uint64_t)bits << first % 32;
+
+    calendar->xon[first / 32] ^= placed;
+    calendar->xon[first / 32 + 1] ^= placed >> 32;
+}
+
+void ilkn_flow_set_fifo(IlknCard *card, unsigned channel, bool receiving,
+                        bool xoff)
+{
+    IlknFlow *flow = &card->flow;
+
+    (receiving ? set_bit : clear_bit)(channel, flow->receiving);
+    (xoff ? set_bit : clear_bit)(channel, flow->fifo_xoff);
+    flow->sent.changed = true;
+    ilkn_wire_note_calendar_change(card);
+}
+
+static bool entry_is_xon(IlknCard *card, const IlknEntry *entry, bool link_xon)
+{
+    IlknChannelRange range = range_of(card, entry);
+
+    switch (entry->type) {
+    case ILKN_HW_ENTRY_CHANNELS:
+        return any_in_range(card->flow.receiving, range) &&
+               !any_in_range(card->flow.fifo_xoff, range);
+    case ILKN_HW_ENTRY_LINK:
+        return link_xon;
+    default:
+        return entry->type == ILKN_HW_ENTRY_XON;
+    }
+}
+
+void ilkn_flow_advertise(IlknCard *card)
+{
+    IlknFlow *flow = &card->flow;
+    IlknCalendar *sent = &flow->sent;
+    bool link_xon;
+
+    if (!sent->changed) {
+        return;
+    }
+    sent->changed = false;
+    link_xon = !bitmap_andnot(flow->scratch, flow->fifo_xoff, sent->named,
+                              card->build.channels);
+    memset(sent->xon, 0, sizeof(sent->xon));
+    for (unsigned i = 0; i < sent->length; i++) {
+        flip_entries(sent, i, entry_is_xon(card, &sent->entry[i], link_xon));
+    }
+}
+
+uint32_t ilkn_flow_pull(void *opaque, unsigned first, unsigned count)
+{
+    IlknCard *card = opaque;
+
+    return card->link.aligned ? get_entries(&card->flow.sent, first, count) : 0;
+}
+
+void ilkn_flow_push(void *opaque, unsigned first, uint32_t bits, unsigned count)
+{
+    IlknFlow *flow = &((IlknCard *)opaque)->flow;
+    IlknCalendar *received = &flow->received;
+    uint32_t news = (bits & ilkn_low_bits(count)) ^
+                    get_entries(received, first, count);
+
+    if (flow->awaits_start && first) {
+        return;
+    }
+    flow->awaits_start = false;
+    flow->next_entry = first + count;
+    flow->incomplete &= flow->next_entry < received->length;
+    if (news) {
+        flip_entries(received, first, news);
+    }
+    /* Where entries overlap, even an unchanged one overrules the others. */
+    received->changed |= news || received->overlaps;
+}
+
+void ilkn_flow_forget(IlknCard *card)
+{
+    IlknFlow *flow = &card->flow;
+
+    memset(flow->received.xon, 0, sizeof(flow->received.xon));
+    flow->received.changed = true;
+    flow->awaits_start = true;
+    flow->incomplete = flow->received.length;
+    flow->next_entry = 0;
+}
+
+static void obey_entry(IlknCard *card, unsigned index, unsigned long *xoff)
+{
+    const IlknCalendar *received = &card->flow.received;
+    const IlknEntry *entry = &received->entry[index];
+    IlknChannelRange range = range_of(card, entry);
+    bool xon = get_entries(received, index, 1);
+
+    if (entry->type == ILKN_HW_ENTRY_LINK) {
+        card->flow.link_xoff = !xon;
+    } else if (entry->type != ILKN_HW_ENTRY_CHANNELS) {
+        return;
+    } else if (!xon) {
+        bitmap_set(xoff, range.first, range.end - range.first);
+    } else if (received->overlaps) {
+        bitmap_clear(xoff, range.first, range.end - range.first);
+    }
+}
+
+void ilkn_flow_obey(IlknCard *card)
+{
+    IlknFlow *flow = &card->flow;
+    unsigned channels = card->build.channels;
+    unsigned long *news = flow->scratch;
+
+    if (!flow->received.changed) {
+        return;
+    }
+    flow->received.changed = false;
+    flow->link_xoff = false;
+    bitmap_copy(news, flow->peer_xoff, channels);
+    bitmap_zero(flow->peer_xoff, channels);
+
+    /* From the oldest entry on, so that the latest wins. */
+    for (unsigned i = flow->next_entry; i < flow->received.length; i++) {
+        obey_entry(card, i, flow->peer_xoff);
+    }
+    for (unsigned i = 0; i < flow->next_entry; i++) {
+        obey_entry(card, i, flow->peer_xoff);
+    }
+
+    bitmap_xor(news, news, flow->peer_xoff, channels);
+    for (unsigned channel = find_first_bit(news, channels); channel < channels;
+         channel = find_next_bit(news, channels, channel + 1)) {
+        if (card->queue_of_channel[channel]) {
+            ilkn_scheduler_update(&card->queue_of_channel[channel]->tx);
+        }
+    }
+}
+
+uint32_t ilkn_flow_state(IlknCard *card, unsigned channel)
+{
+    IlknFlow *flow = &card->flow;
+    bool tx_xon = ilkn_link_may_send(card) && !flow->link_xoff &&
+                  !test_bit(channel, flow->peer_xoff);
+    bool rx_xon = test_bit(channel, flow->receiving) &&
+                  !test_bit(channel, flow->fifo_xoff);
+
+    return (tx_xon ? ILKN_FLOW_TX_XON : 0) | (rx_xon ? ILKN_FLOW_RX_XON : 0);
+}
+
+bool ilkn_calendar_check(const IlknCalendar *calendar, const char *name,
+                         unsigned length, char why[ILKN_MESSAGE_SIZE])
+{
+    for (unsigned i = 0; i < length; i++) {
+        const IlknEntry *entry = &calendar->staged[i];
+
+        if (entry->type > ILKN_HW_ENTRY_CHANNELS) {
+            return ILKN_REFUSE(false, why, "%s calendar entry %u has unknown "
+                               "type %u", name, i, entry->type);
+        }
+        if (entry->type == ILKN_HW_ENTRY_CHANNELS &&
+            ILKN_FIELD_GET(ILKN_ENTRY_LAST, entry->channels) <
+            ILKN_FIELD_GET(ILKN_ENTRY_FIRST, entry->channels)) {
+            return ILKN_REFUSE(false, why, "%s calendar entry %u has its last "
+                               "channel before its first", name, i);
+        }
+    }
+    return true;
+}
+
+/* Returns true if the table is not the one that was in force. */
+static bool load_table(IlknCard *card, IlknCalendar *calendar, unsigned length)
+{
+    unsigned link_entries = 0;
+
+    if (length == calendar->length &&
+        !memcmp(calendar->entry, calendar->staged,
+                length * sizeof(IlknEntry))) {
+        return false;
+    }
+    memcpy(calendar->entry, calendar->staged, length * sizeof(IlknEntry));
+    calendar->length = length;
+    calendar->changed = true;
+    calendar->overlaps = false;
+    bitmap_zero(calendar->named, card->build.channels);
+    for (unsigned i = 0; i < length; i++) {
+        IlknChannelRange range = range_of(card, &calendar->entry[i]);
+
+        link_entries += calendar->entry[i].type == ILKN_HW_ENTRY_LINK;
+        if (calendar->entry[i].type == ILKN_HW_ENTRY_CHANNELS) {
+            calendar->overlaps |= any_in_range(calendar->named, range);
+            bitmap_set(calendar->named, range.first, range.end - range.first);
+        }
+    }
+    calendar->overlaps |= link_entries > 1;
+    return true;
+}
+
+void ilkn_flow_commit(IlknCard *card)
+{
+    IlknFlow *flow = &card->flow;
+
+    load_table(card, &flow->sent, ilkn_active(card, ILKN_SET_TX_CALENDAR_LEN));
+    if (load_table(card, &flow->received,
+                   ilkn_active(card, ILKN_SET_RX_CALENDAR_LEN))) {
+        ilkn_flow_forget(card);
+    }
+}
+
+/* The commit that ends a reset empties the tables in force. */
+void ilkn_flow_reset(IlknCard *card)
+{
+    memset(card->flow.sent.staged, 0, sizeof(card->flow.sent.staged));
+    memset(card->flow.received.staged, 0, sizeof(card->flow.received.staged));
+}
+
+void ilkn_flow_init(IlknCard *card)
+{
+    IlknFlow *flow = &card->flow;
+
+    flow->sent.named = bitmap_new(card->build.channels);
+    flow->received.named = bitmap_new(card->build.channels);
+    flow->receiving = bitmap_new(card->build.channels);
+    flow->fifo_xoff = bitmap_new(card->build.channels);
+    flow->peer_xoff = bitmap_new(card->build.channels);
+    flow->scratch = bitmap_new(card->build.channels);
+}
+
+void ilkn_flow_free(IlknCard *card)
+{
+    IlknFlow *flow = &card->flow;
+
+    g_free(flow->sent.named);
+    g_free(flow->received.named);
+    g_free(flow->receiving);
+    g_free(flow->fifo_xoff);
+    g_free(flow->peer_xoff);
+    g_free(flow->scratch);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Every difference between the QEMU versions that the card builds in. */
+#ifndef ILKN_COMPAT_H
+#define ILKN_COMPAT_H
+
+#define ILKN_QEMU_AT_LEAST(major, minor) \
+    (QEMU_VERSION_MAJOR * 100 + QEMU_VERSION_MINOR >= (major) * 100 + (minor))
+
+#if ILKN_QEMU_AT_LEAST(8, 0)
+#include "hw/pci/pci_device.h"
+#else
+#include "hw/pci/pci.h"
+#endif
+
+#if ILKN_QEMU_AT_LEAST(10, 0)
+#include "qobject/qbool.h"
+#include "qobject/qnum.h"
+#include "qobject/qstring.h"
+#include "system/runstate.h"
+
+#define ILKN_PROPERTY_LIST(name, ...) \
+    static const Property name[] = { __VA_ARGS__ }
+#else
+#include "qapi/qmp/qbool.h"
+#include "qapi/qmp/qnum.h"
+#include "qapi/qmp/qstring.h"
+#include "sysemu/runstate.h"
+
+#define ILKN_PROPERTY_LIST(name, ...) \
+    static Property name[] = { __VA_ARGS__ DEFINE_PROP_END_OF_LIST() }
+
+static inline int pci_pm_init(PCIDevice *pci, uint8_t offset, Error **errp)
+{
+    return pci_add_capability(pci, PCI_CAP_ID_PM, offset, PCI_PM_SIZEOF, errp);
+}
+#endif
+
+#if !ILKN_QEMU_AT_LEAST(9, 2)
+static inline void device_class_set_legacy_reset(DeviceClass *dc,
+                                                 DeviceReset reset)
+{
+    dc->reset = reset;
+}
+#endif
+
+#endif

@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Interrupt vectors and their event rings. */
+#include "qemu/osdep.h"
+#include "card.h"
+#include "trace.h"
+
+#define EVENT_RING_ALIGNMENT 64
+
+static bool has_waiting_event(const IlknVector *vector)
+{
+    return vector->link_event_waits || vector->test_event_waits ||
+           !QTAILQ_EMPTY(&vector->waiting);
+}
+
+static bool has_room(const IlknVector *vector)
+{
+    return vector->enabled &&
+           (uint16_t)(vector->posted - vector->acknowledged) < vector->size;
+}
+
+static void try_to_post(IlknCard *card, unsigned index)
+{
+    if (has_waiting_event(&card->vector[index])) {
+        card->vectors_with_events |= BIT_ULL(index);
+        ilkn_wire_kick(card);
+    }
+}
+
+void ilkn_event_raise_queue(IlknQueue *queue)
+{
+    IlknCard *card = queue->card;
+
+    ILKN_LIST_ADD(&card->vector[queue->vector].waiting, queue, waiting);
+    try_to_post(card, queue->vector);
+}
+
+void ilkn_event_cancel_queue(IlknQueue *queue)
+{
+    ILKN_LIST_DROP(&queue->card->vector[queue->vector].waiting, queue, waiting);
+}
+
+void ilkn_event_raise_link(IlknCard *card)
+{
+    card->vector[0].link_event_waits = true;
+    try_to_post(card, 0);
+}
+
+void ilkn_event_raise_test(IlknCard *card, unsigned vector)
+{
+    card->vector[vector].test_event_waits = true;
+    try_to_post(card, vector);
+}
+
+static uint32_t take_event(IlknVector *vector)
+{
+    IlknQueue *queue = QTAILQ_FIRST(&vector->waiting);
+
+    if (vector->link_event_waits) {
+        vector->link_event_waits = false;
+        return ILKN_FIELD_PUT(ILKN_EVENT_TYPE, ILKN_EVENT_TYPE_LINK);
+    }
+    if (vector->test_event_waits) {
+        vector->test_event_waits = false;
+        return ILKN_FIELD_PUT(ILKN_EVENT_TYPE, ILKN_EVENT_TYPE_TEST);
+    }
+    QTAILQ_REMOVE(&vector->waiting, queue, waiting);
+    return ILKN_FIELD_PUT(ILKN_EVENT_TYPE, ILKN_EVENT_TYPE_QUEUE) |
+           queue->index;
+}
+
+static void post_on_vector(IlknCard *card, unsigned index)
+{
+    IlknVector *vector = &card->vector[index];
+    uint16_t posted_before = vector->posted;
+
+    while (has_waiting_event(vector) && has_room(vector)) {
+        uint64_t addr = vector->addr +
+                        (vector->posted & (vector->size - 1)) * 4;
+        uint32_t phase = vector->posted & vector->size ? 0 : ILKN_EVENT_PHASE;
+        uint32_t event = take_event(vector) | phase;
+
+        if (ilkn_dma_write_word(card, addr, event)) {
+            trace_ilkn_event(card->name, index, event);
+            vector->posted++;
+        } else {
+            ilkn_misuse(card, "vector %u: DMA error writing an event to 0x%"
+                        PRIx64, index, addr);
+        }
+    }
+    if (vector->posted != posted_before) {
+        ilkn_send_message(card, index);
+    }
+}
+
+void ilkn_events_post(IlknCard *card)
+{
+    while (card->vectors_with_events && ilkn_dma_is_allowed(card)) {
+        unsigned index = ctz64(card->vectors_with_events);
+
+        card->vectors_with_events &= ~BIT_ULL(index);
+        post_on_vector(card, index);
+    }
+}
+
+bool ilkn_events_are_unacknowledged(IlknCard *card)
+{
+    for (unsigned index = 0; index < card->build.vectors; index++) {
+        const IlknVector *vector = &card->vector[index];
+
+        if (vector->enabled && vector->posted != vector->acknowledged) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void ilkn_vectors_reset(IlknCard *card)
+{
+    memset(card->vector, 0, sizeof(card->vector));
+    for (unsigned index = 0; index < card->build.vectors; index++) {
+        QTAILQ_INIT(&card->vector[index].waiting);
+    }
+    card->vectors_with_events = 0;
+}
+
+uint32_t ilkn_vector_read(IlknCard *card, unsigned index, unsigned offset)
+{
+    const IlknVector *vector = &card->vector[index];
+
+    switch (offset) {
+    case ILKN_VECTOR_REG_ADDR:
+    case ILKN_VECTOR_REG_ADDR + 4:
+        return ilkn_half(vector->addr, offset);
+    case ILKN_VECTOR_REG_SIZE:
+        return vector->size;
+    case ILKN_VECTOR_REG_CONTROL:
+        return vector->enabled ? ILKN_VECTOR_ENABLE : 0;
+    case ILKN_VECTOR_REG_ACK:
+        return vector->acknowledged;
+    default:
+        return 0;
+    }
+}
+
+static void write_geometry(IlknCard *card, unsigned index, unsigned offset,
+                           uint32_t value)
+{
+    IlknVector *vector = &card->vector[index];
+    uint64_t addr = ilkn_with_half(vector->addr, offset, value);
+
+    if (vector->enabled && value != ilkn_vector_read(card, index, offset)) {
+        ilkn_misuse(card, "vector %u: address or size changes while enabled",
+                    index);
+    } else if (offset == ILKN_VECTOR_REG_SIZE) {
+        if (ilkn_check_ring_size(card, "VECTOR_REG_SIZE", value)) {
+            vector->size = value;
+        }
+    } else if (ilkn_check_alignment(card, "VECTOR_REG_ADDR", addr,
+                                    EVENT_RING_ALIGNMENT)) {
+        vector->addr = addr;
+    }
+}
+
+static void set_enabled(IlknCard *card, unsigned index, bool enabled)
+{
+    IlknVector *vector = &card->vector[index];
+
+    if (enabled && !vector->size) {
+        ilkn_misuse(card, "vector %u: enabled with no size", index);
+        return;
+    }
+    if (enabled && !vector->enabled) {
+        vector->posted = 0;
+        vector->acknowledged = 0;
+        try_to_post(card, index);
+    }
+    vector->enabled = enabled;
+    ilkn_update_intx(card);
+}
+
+static void acknowledge(IlknCard *card, unsigned index, uint16_t count)
+{
+    IlknVector *vector = &card->vector[index];
+
+    if ((uint16_t)(count - vector->acknowledged) >
+        (uint16_t)(vector->posted - vector->acknowledged)) {
+        ilkn_misuse(card, "vector %u: acknowledgement %u is not from %u to the "
+                    "%u events posted", index, count, vector->acknowledged,
+                    vector->posted);
+        return;
+    }
+    vector->acknowledged = count;
+    try_to_post(card, index);
+    ilkn_update_intx(card);
+}
+
+void ilkn_vector_write(IlknCard *card, unsigned index, unsigned offset,
+                       uint32_t value)
+{
+    switch (offset) {
+    case ILKN_VECTOR_REG_ADDR ... ILKN_VECTOR_REG_SIZE:
+        write_geometry(card, index, offset, value);
+        break;
+    case ILKN_VECTOR_REG_CONTROL:
+        if (ilkn_check_bits(card, "VECTOR_REG_CONTROL", value,
+                            ILKN_VECTOR_ENABLE)) {
+            set_enabled(card, index, value);
+        }
+        break;
+    case ILKN_VECTOR_REG_ACK:
+        if (ilkn_check_bits(card, "VECTOR_REG_ACK", value, UINT16_MAX)) {
+            acknowledge(card, index, value);
+        }
+        break;
+    default:
+        ilkn_write_unnamed(card, "vector", offset, value);
+    }
+}

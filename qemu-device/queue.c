@@ -1,0 +1,305 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The registers of a queue and of its two rings. */
+#include "qemu/osdep.h"
+#include "card.h"
+
+#define RING_ALIGNMENT      64
+#define HEAD_ALIGNMENT      4
+
+static bool is_in_use(const IlknQueue *queue)
+{
+    return queue->tx.ring.active || queue->rx.ring.active;
+}
+
+static IlknRing *ring_at(IlknQueue *queue, unsigned *offset)
+{
+    if (*offset >= ILKN_RX_RING_BASE) {
+        *offset -= ILKN_RX_RING_BASE;
+        return &queue->rx.ring;
+    }
+    if (*offset >= ILKN_TX_RING_BASE) {
+        *offset -= ILKN_TX_RING_BASE;
+        return &queue->tx.ring;
+    }
+    return NULL;
+}
+
+static uint32_t read_ring(const IlknRing *ring, unsigned offset)
+{
+    switch (offset) {
+    case ILKN_RING_REG_ADDR:
+    case ILKN_RING_REG_ADDR + 4:
+        return ilkn_half(ring->addr, offset);
+    case ILKN_RING_REG_HEAD_ADDR:
+    case ILKN_RING_REG_HEAD_ADDR + 4:
+        return ilkn_half(ring->head_addr, offset);
+    case ILKN_RING_REG_SIZE:
+        return ring->size;
+    case ILKN_RING_REG_CONTROL:
+        return ring->active ? ILKN_RING_ENABLE : 0;
+    case ILKN_RING_REG_STATUS:
+        return (ring->active ? ILKN_RING_ACTIVE : 0) |
+               (ring->halted ? ILKN_RING_HALTED : 0) |
+               (ring->xoff ? ILKN_RING_XOFF : 0);
+    case ILKN_RING_REG_TAIL:
+        return ring->tail;
+    case ILKN_RING_REG_COALESCE:
+        return ring->coalesce;
+    case ILKN_RING_REG_XOFF_COUNT:
+    case ILKN_RING_REG_XOFF_COUNT + 4:
+        return ilkn_half(ring->xoff_count, offset);
+    case ILKN_RING_REG_XOFF_NS:
+    case ILKN_RING_REG_XOFF_NS + 4:
+        return ilkn_half(ilkn_ring_xoff_ns(ring), offset);
+    default:
+        return 0;
+    }
+}
+
+uint32_t ilkn_queue_read(IlknQueue *queue, unsigned offset)
+{
+    IlknRing *ring = ring_at(queue, &offset);
+
+    if (ring) {
+        return read_ring(ring, offset);
+    }
+    switch (offset) {
+    case ILKN_QUEUE_REG_CHANNEL:
+        return queue->channel;
+    case ILKN_QUEUE_REG_VECTOR:
+        return queue->vector;
+    case ILKN_QUEUE_REG_WEIGHT:
+        return queue->weight;
+    case ILKN_QUEUE_REG_PRIORITY:
+        return queue->priority;
+    case ILKN_QUEUE_REG_MAX_PACKET:
+        return queue->max_packet;
+    case ILKN_QUEUE_REG_FIFO_LEVEL:
+        return queue->rx.fifo.level;
+    case ILKN_QUEUE_REG_OVERFLOWS:
+    case ILKN_QUEUE_REG_OVERFLOWS + 4:
+        return ilkn_half(queue->rx.overflows, offset);
+    case ILKN_QUEUE_REG_DISCARDS:
+    case ILKN_QUEUE_REG_DISCARDS + 4:
+        return ilkn_half(queue->rx.discards, offset);
+    default:
+        return 0;
+    }
+}
+
+static void G_GNUC_PRINTF(2, 3) refuse(IlknRing *ring, const char *format, ...)
+{
+    g_autofree char *cause = NULL;
+    va_list args;
+
+    va_start(args, format);
+    cause = g_strdup_vprintf(format, args);
+    va_end(args);
+    ilkn_misuse(ring->queue->card, "queue %u %s ring: %s", ring->queue->index,
+                ring->name, cause);
+}
+
+static void start_ring(IlknRing *ring)
+{
+    IlknQueue *queue = ring->queue;
+    IlknCard *card = queue->card;
+    unsigned channel = queue->channel;
+
+    if (!ring->size) {
+        refuse(ring, "started with no size");
+    } else if (channel >= card->build.channels) {
+        refuse(ring, "channel %u does not exist", channel);
+    } else if (channel > UINT8_MAX &&
+               ilkn_active(card, ILKN_SET_MULTI_USE) != ILKN_HW_USE_CHANNEL) {
+        refuse(ring, "channel %u needs HW_USE_CHANNEL", channel);
+    } else if (card->queue_of_channel[channel] &&
+               card->queue_of_channel[channel] != queue) {
+        refuse(ring, "channel %u belongs to queue %u", channel,
+               card->queue_of_channel[channel]->index);
+    } else {
+        card->queue_of_channel[channel] = queue;
+        ilkn_ring_start(ring);
+    }
+}
+
+static void stop_ring(IlknRing *ring)
+{
+    IlknQueue *queue = ring->queue;
+
+    if (!ring->active) {
+        return;
+    }
+    ilkn_ring_stop(ring);
+    if (!is_in_use(queue)) {
+        queue->card->queue_of_channel[queue->channel] = NULL;
+        ilkn_event_cancel_queue(queue);
+    }
+}
+
+static void write_geometry(IlknRing *ring, unsigned offset, uint32_t value)
+{
+    IlknCard *card = ring->queue->card;
+    uint64_t addr;
+
+    if (ring->active && value != read_ring(ring, offset)) {
+        refuse(ring, "address or size changes while active");
+    } else if (offset == ILKN_RING_REG_SIZE) {
+        if (ilkn_check_ring_size(card, "RING_REG_SIZE", value)) {
+            ring->size = value;
+        }
+    } else if (offset >= ILKN_RING_REG_HEAD_ADDR) {
+        addr = ilkn_with_half(ring->head_addr, offset, value);
+        if (ilkn_check_alignment(card, "RING_REG_HEAD_ADDR", addr,
+                                 HEAD_ALIGNMENT)) {
+            ring->head_addr = addr;
+        }
+    } else {
+        addr = ilkn_with_half(ring->addr, offset, value);
+        if (ilkn_check_alignment(card, "RING_REG_ADDR", addr, RING_ALIGNMENT)) {
+            ring->addr = addr;
+        }
+    }
+}
+
+static void write_tail(IlknRing *ring, uint16_t tail)
+{
+    IlknQueue *queue = ring->queue;
+    uint16_t outstanding = tail - ring->published;
+
+    if (!ring->active) {
+        refuse(ring, "tail written while stopped");
+    } else if ((int16_t)(tail - ring->tail) < 0) {
+        refuse(ring, "tail moves back from %u to %u", ring->tail, tail);
+    } else if (outstanding > ring->size) {
+        refuse(ring, "tail %u is more than %u slots ahead of head %u", tail,
+               ring->size, ring->published);
+    } else {
+        ring->tail = tail;
+        if (ring->halted) {
+            return;
+        }
+        if (ring == &queue->tx.ring) {
+            ilkn_tx_ring_doorbell(&queue->tx);
+        } else {
+            ilkn_rx_ring_doorbell(&queue->rx);
+        }
+    }
+}
+
+static void write_ring(IlknRing *ring, unsigned offset, uint32_t value)
+{
+    IlknCard *card = ring->queue->card;
+
+    switch (offset) {
+    case ILKN_RING_REG_ADDR ... ILKN_RING_REG_SIZE:
+        write_geometry(ring, offset, value);
+        break;
+    case ILKN_RING_REG_CONTROL:
+        if (!value) {
+            stop_ring(ring);
+        } else if (ilkn_check_bits(card, "RING_REG_CONTROL", value,
+                                   ILKN_RING_ENABLE) && !ring->active) {
+            start_ring(ring);
+        }
+        break;
+    case ILKN_RING_REG_TAIL:
+        if (ilkn_check_bits(card, "RING_REG_TAIL", value, UINT16_MAX)) {
+            write_tail(ring, value);
+        }
+        break;
+    case ILKN_RING_REG_COALESCE:
+        if (card->build.coalesce) {
+            ring->coalesce = value;
+        } else {
+            ilkn_write_unnamed(card, "ring", offset, value);
+        }
+        break;
+    case ILKN_RING_REG_STATUS:
+    case ILKN_RING_REG_XOFF_COUNT ... ILKN_RING_REG_XOFF_NS + 4:
+        ilkn_refuse_read_only(card, "ring", offset);
+        break;
+    default:
+        ilkn_write_unnamed(card, "ring", offset, value);
+    }
+}
+
+static void write_binding(IlknQueue *queue, const char *name, uint32_t *field,
+                          uint32_t value, uint32_t max)
+{
+    if (is_in_use(queue) && value != *field) {
+        ilkn_misuse(queue->card, "queue %u: %s changes while a ring is active",
+                    queue->index, name);
+    } else if (ilkn_check_range(queue->card, name, value, 0, max)) {
+        *field = value;
+    }
+}
+
+void ilkn_queue_write(IlknQueue *queue, unsigned offset, uint32_t value)
+{
+    IlknCard *card = queue->card;
+    IlknRing *ring = ring_at(queue, &offset);
+
+    if (ring) {
+        write_ring(ring, offset, value);
+        return;
+    }
+    switch (offset) {
+    case ILKN_QUEUE_REG_CHANNEL:
+        write_binding(queue, "QUEUE_REG_CHANNEL", &queue->channel, value,
+                      ILKN_MAX_CHANNELS - 1);
+        break;
+    case ILKN_QUEUE_REG_VECTOR:
+        write_binding(queue, "QUEUE_REG_VECTOR", &queue->vector, value,
+                      card->build.vectors - 1);
+        break;
+    case ILKN_QUEUE_REG_ARM:
+        ilkn_queue_arm(queue, value);
+        break;
+    case ILKN_QUEUE_REG_WEIGHT:
+        if (ilkn_check_range(card, "QUEUE_REG_WEIGHT", value, 1,
+                             ILKN_MAX_WEIGHT)) {
+            queue->weight = value;
+        }
+        break;
+    case ILKN_QUEUE_REG_PRIORITY:
+        if (ilkn_check_range(card, "QUEUE_REG_PRIORITY", value, 0,
+                             ILKN_MAX_PRIORITY)) {
+            ilkn_scheduler_set_priority(&queue->tx, value);
+        }
+        break;
+    case ILKN_QUEUE_REG_MAX_PACKET:
+        if (ilkn_check_range(card, "QUEUE_REG_MAX_PACKET", value, 1,
+                             ILKN_MAX_PACKET)) {
+            queue->max_packet = value;
+        }
+        break;
+    case ILKN_QUEUE_REG_FIFO_LEVEL:
+    case ILKN_QUEUE_REG_OVERFLOWS ... ILKN_QUEUE_REG_DISCARDS + 4:
+        ilkn_refuse_read_only(card, "queue", offset);
+        break;
+    default:
+        ilkn_write_unnamed(card, "queue", offset, value);
+    }
+}
+
+void ilkn_queues_reset(IlknCard *card)
+{
+    for (unsigned index = 0; index < card->build.queues; index++) {
+        IlknQueue *queue = &card->queue[index];
+
+        stop_ring(&queue->tx.ring);
+        stop_ring(&queue->rx.ring);
+        *queue = (IlknQueue) {
+            .card = card,
+            .index = index,
+            .weight = 1,
+            .max_packet = ILKN_MAX_PACKET,
+        };
+        ilkn_ring_init(&queue->tx.ring, queue, "TX");
+        ilkn_ring_init(&queue->rx.ring, queue, "RX");
+    }
+    QTAILQ_INIT(&card->tx_rings);
+    QTAILQ_INIT(&card->rx_rings);
+    QTAILQ_INIT(&card->draining);
+    QTAILQ_INIT(&card->unpublished);
+}

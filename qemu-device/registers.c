@@ -1,0 +1,367 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The register BAR: its map, and the registers of the card as a whole. */
+#include "qemu/osdep.h"
+#include "card.h"
+
+#define LINK_STATUS_BITS                                        \
+    (ILKN_LINK_UP | ILKN_LINK_ALIGNED | ILKN_LINK_PEER_OK |     \
+     ILKN_LINK_OOB_OK | ILKN_LINK_XOFF | ILKN_LINK_CHANGES)
+
+typedef enum IlknArea {
+    AREA_LINK_COUNTER,
+    AREA_SETTING,
+    AREA_LANE,
+    AREA_VECTOR,
+    AREA_TX_CALENDAR,
+    AREA_RX_CALENDAR,
+    AREA_QUEUE,
+    AREA_OTHER,
+} IlknArea;
+
+typedef struct IlknPlace {
+    IlknArea area;
+    unsigned block;
+    unsigned offset;
+} IlknPlace;
+
+bool ilkn_check_bits(IlknCard *card, const char *name, uint32_t value,
+                     uint32_t allowed)
+{
+    if (value & ~allowed) {
+        ilkn_misuse(card, "%s 0x%x sets reserved bits", name, value);
+        return false;
+    }
+    return true;
+}
+
+bool ilkn_check_range(IlknCard *card, const char *name, uint32_t value,
+                      uint32_t min, uint32_t max)
+{
+    if (value < min || value > max) {
+        ilkn_misuse(card, "%s %u is not from %u to %u", name, value, min, max);
+        return false;
+    }
+    return true;
+}
+
+/* 0, the reset value, may be written back. A start refuses it. */
+bool ilkn_check_ring_size(IlknCard *card, const char *name, uint32_t size)
+{
+    if (size && (!is_power_of_2(size) || size < ILKN_MIN_RING ||
+                 size > ILKN_MAX_RING)) {
+        ilkn_misuse(card, "%s %u is not a power of two from %u to %u", name,
+                    size, ILKN_MIN_RING, ILKN_MAX_RING);
+        return false;
+    }
+    return true;
+}
+
+bool ilkn_check_alignment(IlknCard *card, const char *name, uint64_t addr,
+                          unsigned alignment)
+{
+    if (addr % alignment) {
+        ilkn_misuse(card, "%s 0x%" PRIx64 " is not a multiple of %u", name,
+                    addr, alignment);
+        return false;
+    }
+    return true;
+}
+
+void ilkn_refuse_read_only(IlknCard *card, const char *block, unsigned offset)
+{
+    ilkn_misuse(card, "%s register 0x%x is read-only", block, offset);
+}
+
+void ilkn_write_unnamed(IlknCard *card, const char *block, unsigned offset,
+                        uint32_t value)
+{
+    if (value) {
+        ilkn_misuse(card, "%s register 0x%x does not exist", block, offset);
+    }
+}
+
+uint64_t ilkn_registers_size(IlknCard *card)
+{
+    return pow2ceil(ILKN_QUEUE_BASE + card->build.queues * ILKN_QUEUE_STRIDE);
+}
+
+static IlknPlace locate(IlknCard *card, unsigned offset)
+{
+    const IlknBuild *build = &card->build;
+    const struct {
+        unsigned base, stride, blocks;
+    } areas[AREA_OTHER] = {
+        [AREA_LINK_COUNTER] = { ILKN_LINK_COUNTER_BASE, ILKN_COUNTER_STRIDE,
+                                ILKN_LINK_COUNTERS },
+        [AREA_SETTING] = { ILKN_SETTING_BASE, ILKN_SETTING_STRIDE,
+                           ILKN_SETTINGS },
+        [AREA_LANE] = { ILKN_LANE_BASE, ILKN_LANE_STRIDE, build->lanes },
+        [AREA_VECTOR] = { ILKN_VECTOR_BASE, ILKN_VECTOR_STRIDE,
+                          build->vectors },
+        [AREA_TX_CALENDAR] = { ILKN_TX_CALENDAR_BASE, ILKN_ENTRY_STRIDE,
+                               build->calendar_size },
+        [AREA_RX_CALENDAR] = { ILKN_RX_CALENDAR_BASE, ILKN_ENTRY_STRIDE,
+                               build->calendar_size },
+        [AREA_QUEUE] = { ILKN_QUEUE_BASE, ILKN_QUEUE_STRIDE, build->queues },
+    };
+
+    for (IlknArea area = 0; area < AREA_OTHER; area++) {
+        unsigned within = offset - areas[area].base;
+
+        if (within < areas[area].blocks * areas[area].stride) {
+            return (IlknPlace) { area, within / areas[area].stride,
+                                 within % areas[area].stride };
+        }
+    }
+    return (IlknPlace) { AREA_OTHER, 0, offset };
+}
+
+/* Staged registers keep any value: the commit judges them. */
+static uint32_t *staged_register(IlknCard *card, IlknPlace place)
+{
+    IlknEntry *entry;
+
+    switch (place.area) {
+    case AREA_SETTING:
+        return place.offset == ILKN_SETTING_REG_STAGED ?
+               &card->setting[place.block].staged : NULL;
+    case AREA_LANE:
+        if (place.offset == ILKN_LANE_REG_TX_MAP) {
+            return &card->regs.tx_map[place.block];
+        }
+        return place.offset == ILKN_LANE_REG_RX_MAP ?
+               &card->regs.rx_map[place.block] : NULL;
+    case AREA_TX_CALENDAR:
+        entry = &card->flow.sent.staged[place.block];
+        break;
+    case AREA_RX_CALENDAR:
+        entry = &card->flow.received.staged[place.block];
+        break;
+    default:
+        return NULL;
+    }
+    return place.offset == ILKN_ENTRY_REG_TYPE ? &entry->type
+                                               : &entry->channels;
+}
+
+static uint32_t read_setting(const IlknSetting *setting, unsigned offset)
+{
+    switch (offset) {
+    case ILKN_SETTING_REG_MIN:
+        return setting->min;
+    case ILKN_SETTING_REG_MAX:
+        return setting->max;
+    default:
+        return setting->active;
+    }
+}
+
+static uint32_t read_other(IlknCard *card, unsigned offset)
+{
+    const IlknBuild *build = &card->build;
+    const IlknRegisters *regs = &card->regs;
+
+    switch (offset) {
+    case ILKN_REG_ID:
+        return ILKN_ID_MAGIC;
+    case ILKN_REG_VERSION:
+        return ILKN_FIELD_PUT(ILKN_VERSION_MAJOR, ILKN_THIS_MAJOR) |
+               ILKN_FIELD_PUT(ILKN_VERSION_MINOR, ILKN_THIS_MINOR);
+    case ILKN_REG_SCRATCH:
+        return regs->scratch;
+    case ILKN_REG_CLOCK:
+    case ILKN_REG_CLOCK + 4:
+        return ilkn_half(ilkn_card_clock(card), offset);
+    case ILKN_REG_CAP_FEATURES:
+        return (build->coalesce ? ILKN_FEATURE_COALESCE : 0) |
+               (build->clock ? ILKN_FEATURE_CLOCK : 0);
+    case ILKN_REG_CAP_LANES:
+        return build->lanes;
+    case ILKN_REG_CAP_LANE_RATE:
+        return build->lane_rate;
+    case ILKN_REG_CAP_CHANNELS:
+        return build->channels;
+    case ILKN_REG_CAP_QUEUES:
+        return build->queues;
+    case ILKN_REG_CAP_VECTORS:
+        return build->vectors;
+    case ILKN_REG_CAP_FIFO:
+        return build->fifo_size;
+    case ILKN_REG_CAP_CALENDAR:
+        return build->calendar_size;
+    case ILKN_REG_CAP_XOFF_DELAY:
+        return card->xoff_delay;
+    case ILKN_REG_CAP_DESKEW:
+        return ILKN_DESKEW_WORDS;
+    case ILKN_REG_TEST_DMA_LEN:
+        return regs->test_dma_len;
+    case ILKN_REG_TEST_DMA_ADDR:
+    case ILKN_REG_TEST_DMA_ADDR + 4:
+        return ilkn_half(regs->test_dma_addr, offset);
+    case ILKN_REG_TEST_DMA:
+        return regs->test_dma;
+    case ILKN_REG_LINK_CONTROL:
+        return card->link.enabled ? ILKN_LINK_ENABLE : 0;
+    case ILKN_REG_LINK_STATUS:
+        return ilkn_link_status(card);
+    case ILKN_REG_COMMIT:
+        return regs->commit;
+    case ILKN_REG_FLOW_SELECT:
+        return regs->flow_select;
+    case ILKN_REG_FLOW_STATE:
+        return ilkn_flow_state(card, regs->flow_select);
+    case ILKN_REG_PEER_CALENDAR:
+    case ILKN_REG_PEER_BURST_MAX:
+    case ILKN_REG_PEER_BURST_SHORT:
+        return ilkn_link_measurement(card, offset);
+    default:
+        /* Also REG_RESET: a reset is over before its write returns. */
+        return 0;
+    }
+}
+
+uint32_t ilkn_register_read(IlknCard *card, unsigned offset)
+{
+    IlknPlace place = locate(card, offset);
+    uint32_t *staged = staged_register(card, place);
+
+    if (staged) {
+        return *staged;
+    }
+    switch (place.area) {
+    case AREA_LINK_COUNTER:
+        return ilkn_half(ilkn_link_counter(card, place.block), offset);
+    case AREA_SETTING:
+        return read_setting(&card->setting[place.block], place.offset);
+    case AREA_LANE:
+        return ilkn_lane_read(card, place.block, place.offset);
+    case AREA_VECTOR:
+        return ilkn_vector_read(card, place.block, place.offset);
+    case AREA_QUEUE:
+        return ilkn_queue_read(&card->queue[place.block], place.offset);
+    default:
+        return read_other(card, offset);
+    }
+}
+
+static void write_dma_test(IlknCard *card, unsigned offset, uint32_t value)
+{
+    IlknRegisters *regs = &card->regs;
+
+    if (regs->test_dma & ILKN_TEST_DMA_BUSY) {
+        ilkn_misuse(card, "register 0x%x is written during the DMA test",
+                    offset);
+    } else if (offset == ILKN_REG_TEST_DMA_LEN) {
+        if (ilkn_check_range(card, "REG_TEST_DMA_LEN", value, 1,
+                             ILKN_MAX_TEST_DMA)) {
+            regs->test_dma_len = value;
+        }
+    } else if (offset != ILKN_REG_TEST_DMA) {
+        regs->test_dma_addr = ilkn_with_half(regs->test_dma_addr, offset,
+                                             value);
+    } else if (value &&
+               ilkn_check_bits(card, "REG_TEST_DMA", value,
+                               ILKN_TEST_DMA_BUSY) &&
+               ilkn_check_range(card, "REG_TEST_DMA_LEN", regs->test_dma_len, 1,
+                                ILKN_MAX_TEST_DMA)) {
+        regs->test_dma = ILKN_TEST_DMA_BUSY;
+        ilkn_wire_kick(card);
+    }
+}
+
+static void write_other(IlknCard *card, unsigned offset, uint32_t value)
+{
+    switch (offset) {
+    case ILKN_REG_SCRATCH:
+        card->regs.scratch = value;
+        break;
+    case ILKN_REG_RESET:
+        if (value &&
+            ilkn_check_bits(card, "REG_RESET", value, ILKN_RESET_BUSY)) {
+            ilkn_card_reset(card);
+        }
+        break;
+    case ILKN_REG_TEST_EVENT:
+        if (ilkn_check_range(card, "REG_TEST_EVENT", value, 0,
+                             card->build.vectors - 1)) {
+            ilkn_event_raise_test(card, value);
+        }
+        break;
+    case ILKN_REG_TEST_DMA_LEN ... ILKN_REG_TEST_DMA:
+        write_dma_test(card, offset, value);
+        break;
+    case ILKN_REG_LINK_CONTROL:
+        if (ilkn_check_bits(card, "REG_LINK_CONTROL", value,
+                            ILKN_LINK_ENABLE)) {
+            ilkn_link_set_enabled(card, value);
+        }
+        break;
+    case ILKN_REG_LINK_ARM:
+        if (ilkn_check_bits(card, "REG_LINK_ARM", value, LINK_STATUS_BITS)) {
+            ilkn_link_arm(card, ILKN_FIELD_GET(ILKN_LINK_CHANGES, value));
+        }
+        break;
+    case ILKN_REG_COMMIT:
+        if (value &&
+            ilkn_check_bits(card, "REG_COMMIT", value, ILKN_COMMIT_BUSY)) {
+            ilkn_commit(card);
+        }
+        break;
+    case ILKN_REG_FLOW_SELECT:
+        if (ilkn_check_range(card, "REG_FLOW_SELECT", value, 0,
+                             card->build.channels - 1)) {
+            card->regs.flow_select = value;
+        }
+        break;
+    case ILKN_REG_ID ... ILKN_REG_ZERO:
+    case ILKN_REG_CLOCK ... ILKN_REG_CLOCK + 4:
+    case ILKN_REG_CAP_FEATURES ... ILKN_REG_CAP_DESKEW:
+    case ILKN_REG_LINK_STATUS:
+    case ILKN_REG_FLOW_STATE ... ILKN_REG_PEER_BURST_SHORT:
+        ilkn_refuse_read_only(card, "card", offset);
+        break;
+    default:
+        ilkn_write_unnamed(card, "card", offset, value);
+    }
+}
+
+static void write_lane(IlknCard *card, unsigned offset, uint32_t value)
+{
+    if (offset <= ILKN_LANE_REG_SKEW ||
+        offset - ILKN_LANE_COUNTER_BASE <
+        ILKN_LANE_COUNTERS * ILKN_COUNTER_STRIDE) {
+        ilkn_refuse_read_only(card, "lane", offset);
+    } else {
+        ilkn_write_unnamed(card, "lane", offset, value);
+    }
+}
+
+void ilkn_register_write(IlknCard *card, unsigned offset, uint32_t value)
+{
+    IlknPlace place = locate(card, offset);
+    uint32_t *staged = staged_register(card, place);
+
+    if (staged) {
+        *staged = value;
+        return;
+    }
+    switch (place.area) {
+    case AREA_LINK_COUNTER:
+        ilkn_refuse_read_only(card, "card", offset);
+        break;
+    case AREA_SETTING:
+        ilkn_refuse_read_only(card, "setting", place.offset);
+        break;
+    case AREA_LANE:
+        write_lane(card, place.offset, value);
+        break;
+    case AREA_VECTOR:
+        ilkn_vector_write(card, place.block, place.offset, value);
+        break;
+    case AREA_QUEUE:
+        ilkn_queue_write(&card->queue[place.block], place.offset, value);
+        break;
+    default:
+        write_other(card, offset, value);
+    }
+}

@@ -1,0 +1,260 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An RX ring: bursts into its FIFO, and the FIFO into the host's buffers. */
+#include "qemu/osdep.h"
+#include "qemu/units.h"
+#include "card.h"
+
+/* An open packet gathers this much in the FIFO before it is worth a DMA. */
+#define DRAIN_THRESHOLD     (4 * KiB)
+/* Work in one call, in bytes: well above what one block can bring. */
+#define DRAIN_BUDGET        (256 * KiB)
+#define COST_OF_DMA         256
+
+static void update_xoff(IlknRxRing *rx)
+{
+    IlknQueue *queue = rx->ring.queue;
+    IlknCard *card = queue->card;
+    uint32_t level = rx->fifo.level;
+    bool xoff = rx->ring.xoff ? level > ilkn_active(card, ILKN_SET_XON_LEVEL)
+                              : level >= ilkn_active(card, ILKN_SET_XOFF_LEVEL);
+
+    if (xoff != rx->ring.xoff) {
+        ilkn_ring_set_xoff(&rx->ring, xoff);
+        ilkn_flow_set_fifo(card, queue->channel, true, xoff);
+    }
+}
+
+static bool can_drain(const IlknRxRing *rx)
+{
+    return rx->ring.head != rx->ring.tail && ilkn_fifo_front(&rx->fifo);
+}
+
+static bool ask_for_drain(IlknRxRing *rx)
+{
+    if (!can_drain(rx)) {
+        return false;
+    }
+    ILKN_LIST_ADD(&rx->ring.queue->card->draining, rx, draining);
+    return true;
+}
+
+void ilkn_rx_ring_start(IlknRxRing *rx)
+{
+    IlknQueue *queue = rx->ring.queue;
+    IlknCard *card = queue->card;
+
+    rx->filled = 0;
+    rx->written_back = 0;
+    rx->overflows = 0;
+    rx->discards = 0;
+    ilkn_fifo_create(&rx->fifo, card->build.fifo_size);
+    ilkn_reassembly_abandon(&rx->reassembly);
+    QTAILQ_INSERT_TAIL(&card->rx_rings, rx, running);
+    ilkn_flow_set_fifo(card, queue->channel, true, false);
+}
+
+void ilkn_rx_ring_end(IlknRxRing *rx)
+{
+    IlknQueue *queue = rx->ring.queue;
+    IlknCard *card = queue->card;
+
+    rx->discards += ilkn_fifo_destroy(&rx->fifo);
+    QTAILQ_REMOVE(&card->rx_rings, rx, running);
+    ILKN_LIST_DROP(&card->draining, rx, draining);
+    ilkn_flow_set_fifo(card, queue->channel, false, false);
+}
+
+void ilkn_rx_ring_doorbell(IlknRxRing *rx)
+{
+    if (ask_for_drain(rx)) {
+        ilkn_wire_kick(rx->ring.queue->card);
+    }
+}
+
+void ilkn_rx_rings_apply_levels(IlknCard *card)
+{
+    IlknRxRing *rx;
+
+    QTAILQ_FOREACH(rx, &card->rx_rings, running) {
+        update_xoff(rx);
+        ask_for_drain(rx);
+    }
+}
+
+static void report_error(IlknRxRing *rx, uint16_t error)
+{
+    ilkn_fifo_push_error(&rx->fifo, error);
+    update_xoff(rx);
+    ask_for_drain(rx);
+}
+
+void ilkn_rx_rings_report_gap(IlknCard *card, uint16_t error)
+{
+    IlknRxRing *rx;
+
+    QTAILQ_FOREACH(rx, &card->rx_rings, running) {
+        ilkn_reassembly_abandon(&rx->reassembly);
+        report_error(rx, error);
+    }
+}
+
+static void store_burst(IlknRxRing *rx, const IlknBurst *burst,
+                        const uint8_t *data)
+{
+    IlknCard *card = rx->ring.queue->card;
+    bool has_user = ilkn_active(card, ILKN_SET_MULTI_USE) == ILKN_HW_USE_USER;
+
+    if (!ilkn_fifo_push(&rx->fifo, data, burst->length, burst->eop,
+                        has_user ? burst->user_byte : 0)) {
+        rx->overflows++;
+        card->link.overflows++;
+        ilkn_reassembly_abandon(&rx->reassembly);
+        report_error(rx, ILKN_DESC_OVERFLOW);
+        return;
+    }
+    update_xoff(rx);
+    if (burst->eop || rx->ring.xoff || rx->fifo.level >= DRAIN_THRESHOLD) {
+        ask_for_drain(rx);
+    }
+}
+
+void ilkn_rx_rings_take_burst(IlknCard *card, const IlknBurst *burst,
+                              const uint8_t *data)
+{
+    static const uint16_t error_of_fault[] = {
+        [ILKN_PACKET_MISSING_SOP] = ILKN_DESC_SEQUENCE,
+        [ILKN_PACKET_MISSING_EOP] = ILKN_DESC_SEQUENCE,
+        [ILKN_PACKET_ERROR_EOP] = ILKN_DESC_ABORTED,
+        [ILKN_PACKET_TOO_LONG] = ILKN_DESC_TOO_LONG,
+        [ILKN_PACKET_BURST_TOO_LONG] = ILKN_DESC_DAMAGED,
+    };
+    IlknQueue *queue = burst->channel < card->build.channels ?
+                       card->queue_of_channel[burst->channel] : NULL;
+    IlknReassemblyStep step;
+
+    if (!queue || !ilkn_ring_is_running(&queue->rx.ring)) {
+        card->link.unclaimed_bursts++;
+        return;
+    }
+    step = ilkn_reassemble(&queue->rx.reassembly, burst, queue->max_packet);
+    if (step.abort_previous) {
+        card->link.eop_errors++;
+        report_error(&queue->rx, error_of_fault[ILKN_PACKET_MISSING_EOP]);
+    }
+    if (step.fault) {
+        card->link.sop_errors += step.fault == ILKN_PACKET_MISSING_SOP;
+        report_error(&queue->rx, error_of_fault[step.fault]);
+    } else if (step.keep) {
+        store_burst(&queue->rx, burst, data);
+    }
+}
+
+/* Completions gather in the cache, which never spans the ring's wrap. */
+void ilkn_rx_ring_write_back(IlknRxRing *rx)
+{
+    IlknRing *ring = &rx->ring;
+    uint16_t count = ring->head - rx->written_back;
+    uint64_t addr = ilkn_ring_slot_addr(ring, rx->written_back);
+
+    if (!count) {
+        return;
+    }
+    if (ilkn_dma_write(ring->queue->card, addr,
+                       ilkn_ring_desc(ring, rx->written_back),
+                       count * sizeof(struct ilkn_desc))) {
+        rx->written_back = ring->head;
+    } else {
+        ring->head = rx->written_back;
+        ilkn_ring_halt(ring, "DMA error writing completions at 0x%" PRIx64,
+                       addr);
+    }
+}
+
+/* The descriptor at the head, or NULL if the ring halts. */
+static struct ilkn_desc *current_buffer(IlknRxRing *rx)
+{
+    IlknRing *ring = &rx->ring;
+    struct ilkn_desc *desc = ilkn_ring_desc(ring, ring->head);
+    uint32_t length;
+
+    if (ring->head == ring->fetched) {
+        ilkn_rx_ring_write_back(rx);
+        if (ring->halted || !ilkn_ring_fetch(ring, ring->head)) {
+            return NULL;
+        }
+    }
+    length = le32_to_cpu(desc->len);
+    if (length < ILKN_MIN_RX_BUFFER || length > ILKN_MAX_PACKET || length % 8) {
+        ilkn_ring_halt(ring, "descriptor %u has length %u, not a multiple of 8 "
+                       "from %u to %u", ring->head, length, ILKN_MIN_RX_BUFFER,
+                       ILKN_MAX_PACKET);
+    } else if (desc->flags || desc->user || desc->reserved) {
+        ilkn_ring_halt(ring, "descriptor %u sets reserved bits", ring->head);
+    }
+    return ring->halted ? NULL : desc;
+}
+
+/* Makes one DMA's worth of progress, and returns the bytes that it moved. */
+static uint32_t drain_piece(IlknRxRing *rx, uint64_t now)
+{
+    IlknRing *ring = &rx->ring;
+    struct ilkn_desc *desc = current_buffer(rx);
+    const uint8_t *data;
+    uint32_t room, bytes;
+    uint64_t addr;
+    uint16_t flags;
+    uint8_t user;
+
+    if (!desc) {
+        return 0;
+    }
+    addr = le64_to_cpu(desc->addr) + rx->filled;
+    bytes = room = le32_to_cpu(desc->len) - rx->filled;
+    data = ilkn_fifo_peek(&rx->fifo, &bytes);
+    if (bytes && !ilkn_dma_write(ring->queue->card, addr, data, bytes)) {
+        ilkn_ring_halt(ring, "DMA error writing a buffer at 0x%" PRIx64, addr);
+        return 0;
+    }
+    user = ilkn_fifo_front(&rx->fifo)->user;
+    flags = ilkn_fifo_pop(&rx->fifo, bytes);
+    rx->filled += bytes;
+    if (flags || bytes == room) {
+        *desc = (struct ilkn_desc) {
+            .time = cpu_to_le64(now),
+            .len = cpu_to_le32(rx->filled),
+            .flags = cpu_to_le16(flags),
+            .user = user,
+        };
+        rx->filled = 0;
+        ilkn_ring_complete(ring, ring->head + 1);
+    }
+    return bytes;
+}
+
+bool ilkn_rx_rings_can_drain(IlknCard *card)
+{
+    return !QTAILQ_EMPTY(&card->draining) && ilkn_dma_is_allowed(card);
+}
+
+void ilkn_rx_rings_drain(IlknCard *card)
+{
+    int budget = DRAIN_BUDGET;
+    uint64_t now;
+
+    if (!ilkn_rx_rings_can_drain(card)) {
+        return;
+    }
+    now = ilkn_card_clock(card);
+    while (budget > 0 && ilkn_rx_rings_can_drain(card)) {
+        IlknRxRing *rx = QTAILQ_FIRST(&card->draining);
+
+        QTAILQ_REMOVE(&card->draining, rx, draining);
+        while (budget > 0 && can_drain(rx)) {
+            budget -= COST_OF_DMA + drain_piece(rx, now);
+        }
+        if (!rx->ring.halted) {
+            update_xoff(rx);
+            ask_for_drain(rx);
+        }
+    }
+}

@@ -1,0 +1,238 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The transmit scheduler: strict priorities, and within each a round robin
+ * whose turns are paid for in bytes. A ring that overdraws makes up for it in
+ * later turns, so the shares hold in packet mode too.
+ */
+#include "qemu/osdep.h"
+#include "qemu/bitmap.h"
+#include "card.h"
+
+static bool channel_is_xon(const IlknTxRing *tx)
+{
+    const IlknQueue *queue = tx->ring.queue;
+
+    return !test_bit(queue->channel, queue->card->flow.peer_xoff);
+}
+
+static bool holder_may_send(IlknCard *card)
+{
+    return ilkn_active(card, ILKN_SET_TX_MODE) == ILKN_HW_MODE_PACKET_FINISH ||
+           (!card->flow.link_xoff && channel_is_xon(card->scheduler.holder));
+}
+
+static void leave_round(IlknTxRing *tx)
+{
+    IlknScheduler *scheduler = &tx->ring.queue->card->scheduler;
+    unsigned priority = tx->ring.queue->priority;
+
+    ILKN_LIST_DROP(&scheduler->ready[priority], tx, ready);
+    if (QTAILQ_EMPTY(&scheduler->ready[priority])) {
+        scheduler->ready_priorities &= ~BIT(priority);
+    }
+}
+
+static void join_round(IlknTxRing *tx)
+{
+    IlknScheduler *scheduler = &tx->ring.queue->card->scheduler;
+    unsigned priority = tx->ring.queue->priority;
+
+    ILKN_LIST_ADD(&scheduler->ready[priority], tx, ready);
+    scheduler->ready_priorities |= BIT(priority);
+}
+
+void ilkn_scheduler_update(IlknTxRing *tx)
+{
+    bool xon;
+
+    if (!ilkn_ring_is_running(&tx->ring)) {
+        return;
+    }
+    xon = channel_is_xon(tx);
+    if (xon && ilkn_tx_ring_has_work(tx)) {
+        join_round(tx);
+    } else {
+        leave_round(tx);
+        tx->credit = MIN(tx->credit, 0);
+    }
+    ilkn_ring_set_xoff(&tx->ring,
+                       !xon || tx->ring.queue->card->scheduler.all_held);
+}
+
+void ilkn_scheduler_update_hold(IlknCard *card)
+{
+    IlknScheduler *scheduler = &card->scheduler;
+    bool held = !ilkn_link_may_send(card) || card->flow.link_xoff ||
+                card->socket.stalled ||
+                (scheduler->holder && !holder_may_send(card));
+    IlknTxRing *tx;
+
+    if (held != scheduler->all_held) {
+        scheduler->all_held = held;
+        QTAILQ_FOREACH(tx, &card->tx_rings, running) {
+            ilkn_scheduler_update(tx);
+        }
+    }
+}
+
+void ilkn_scheduler_set_priority(IlknTxRing *tx, unsigned priority)
+{
+    leave_round(tx);
+    tx->ring.queue->priority = priority;
+    ilkn_scheduler_update(tx);
+}
+
+void ilkn_scheduler_remove(IlknTxRing *tx)
+{
+    IlknQueue *queue = tx->ring.queue;
+    IlknCard *card = queue->card;
+    IlknScheduler *scheduler = &card->scheduler;
+
+    leave_round(tx);
+    if (scheduler->awaiting_eop == tx) {
+        /* The packet will never complete, so it must not arrive either. */
+        ilkn_tx_spoil_eop(&card->link.tx);
+        scheduler->awaiting_eop = NULL;
+    }
+    if (tx->open && !test_and_set_bit(queue->channel, scheduler->to_abort)) {
+        scheduler->aborts++;
+    }
+    if (scheduler->holder == tx) {
+        scheduler->holder = NULL;
+        ilkn_scheduler_update_hold(card);
+    }
+    ilkn_wire_kick(card);
+}
+
+void ilkn_scheduler_apply_settings(IlknCard *card)
+{
+    IlknScheduler *scheduler = &card->scheduler;
+    unsigned narrow = MIN(card->build.channels, UINT8_MAX + 1);
+
+    if (ilkn_active(card, ILKN_SET_TX_MODE) == ILKN_HW_MODE_INTERLEAVED) {
+        scheduler->holder = NULL;
+    }
+    if (ilkn_active(card, ILKN_SET_MULTI_USE) != ILKN_HW_USE_CHANNEL) {
+        /* Cut to 8 bits, these numbers would hit other channels. */
+        bitmap_clear(scheduler->to_abort, narrow,
+                     card->build.channels - narrow);
+        scheduler->aborts = bitmap_count_one(scheduler->to_abort, narrow);
+    }
+    ilkn_scheduler_update_hold(card);
+}
+
+void ilkn_scheduler_reset(IlknCard *card)
+{
+    IlknScheduler *scheduler = &card->scheduler;
+
+    *scheduler = (IlknScheduler) { .to_abort = scheduler->to_abort };
+    bitmap_zero(scheduler->to_abort, card->build.channels);
+    for (unsigned priority = 0; priority <= ILKN_MAX_PRIORITY; priority++) {
+        QTAILQ_INIT(&scheduler->ready[priority]);
+    }
+}
+
+bool ilkn_scheduler_has_burst(IlknCard *card)
+{
+    IlknScheduler *scheduler = &card->scheduler;
+
+    if (!ilkn_link_may_send(card) || card->recorder.lead_in) {
+        return false;
+    }
+    if (scheduler->holder) {
+        return holder_may_send(card) && ilkn_dma_is_allowed(card);
+    }
+    return scheduler->aborts ||
+           (scheduler->ready_priorities && !card->flow.link_xoff &&
+            ilkn_dma_is_allowed(card));
+}
+
+static void make_abort_burst(IlknCard *card, IlknBurst *burst, uint8_t *data)
+{
+    IlknScheduler *scheduler = &card->scheduler;
+
+    burst->channel = find_first_bit(scheduler->to_abort, card->build.channels);
+    burst->length = 8;
+    burst->eop = true;
+    burst->error = true;
+    memset(data, 0, burst->length);
+    clear_bit(burst->channel, scheduler->to_abort);
+    scheduler->aborts--;
+}
+
+static void end_turn(IlknTxRing *tx)
+{
+    leave_round(tx);
+    join_round(tx);
+}
+
+static IlknTxRing *whose_turn(IlknCard *card)
+{
+    IlknScheduler *scheduler = &card->scheduler;
+    unsigned priority = 31 - clz32(scheduler->ready_priorities);
+
+    for (;;) {
+        IlknTxRing *tx = QTAILQ_FIRST(&scheduler->ready[priority]);
+
+        if (tx->credit <= 0) {
+            tx->credit += tx->ring.queue->weight *
+                          ilkn_active(card, ILKN_SET_BURST_MAX);
+        }
+        if (tx->credit > 0) {
+            return tx;
+        }
+        end_turn(tx);
+    }
+}
+
+static void charge(IlknCard *card, IlknTxRing *tx, const IlknBurst *burst)
+{
+    IlknScheduler *scheduler = &card->scheduler;
+    bool interleaved = ilkn_active(card, ILKN_SET_TX_MODE) ==
+                       ILKN_HW_MODE_INTERLEAVED;
+
+    scheduler->holder = interleaved || burst->eop ? NULL : tx;
+    scheduler->awaiting_eop = burst->eop ? tx : NULL;
+    tx->credit -= burst->length;
+    if (tx->credit <= 0 && !scheduler->holder) {
+        leave_round(tx);
+    }
+}
+
+bool ilkn_scheduler_next_burst(void *opaque, IlknBurst *burst, uint8_t *data)
+{
+    IlknCard *card = opaque;
+    IlknScheduler *scheduler = &card->scheduler;
+
+    while (ilkn_scheduler_has_burst(card)) {
+        IlknTxRing *tx = scheduler->holder;
+        bool taken;
+
+        if (!tx && scheduler->aborts) {
+            make_abort_burst(card, burst, data);
+            return true;
+        }
+        tx = tx ?: whose_turn(card);
+        taken = ilkn_tx_ring_take_burst(tx, burst, data);
+        if (taken) {
+            charge(card, tx, burst);
+        }
+        ilkn_scheduler_update(tx);
+        if (taken) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The transmitter ends each burst before it asks for the next. */
+void ilkn_scheduler_packet_sent(void *opaque, unsigned channel, uint64_t tag)
+{
+    IlknCard *card = opaque;
+    IlknTxRing *tx = card->scheduler.awaiting_eop;
+
+    if (tx) {
+        card->scheduler.awaiting_eop = NULL;
+        ilkn_ring_complete(&tx->ring, tx->chain_end);
+    }
+}

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A TX ring: descriptor chains in, bursts out. */
+#include "qemu/osdep.h"
+#include "card.h"
+
+#define STAGE_SIZE (2 * ILKN_MAX_BURST)
+
+void ilkn_tx_ring_start(IlknTxRing *tx)
+{
+    tx->chain_end = 0;
+    tx->left = 0;
+    tx->open = false;
+    tx->awaits_tail = false;
+    tx->staged = 0;
+    tx->credit = 0;
+    tx->stage = g_malloc(STAGE_SIZE);
+    QTAILQ_INSERT_TAIL(&tx->ring.queue->card->tx_rings, tx, running);
+    ilkn_scheduler_update(tx);
+}
+
+void ilkn_tx_ring_end(IlknTxRing *tx)
+{
+    QTAILQ_REMOVE(&tx->ring.queue->card->tx_rings, tx, running);
+    ilkn_scheduler_remove(tx);
+    g_clear_pointer(&tx->stage, g_free);
+}
+
+void ilkn_tx_ring_doorbell(IlknTxRing *tx)
+{
+    IlknCard *card = tx->ring.queue->card;
+
+    tx->awaits_tail = false;
+    ilkn_scheduler_update(tx);
+    ilkn_wire_allow_recovery(card);
+    if (ilkn_wire_is_wanted(card)) {
+        ilkn_wire_kick(card);
+    }
+}
+
+bool ilkn_tx_ring_has_work(const IlknTxRing *tx)
+{
+    return ilkn_ring_is_running(&tx->ring) &&
+           (tx->left || (tx->chain_end != tx->ring.tail && !tx->awaits_tail));
+}
+
+static bool check_descriptor(IlknRing *ring, uint16_t index, uint32_t so_far)
+{
+    const struct ilkn_desc *desc = ilkn_ring_desc(ring, index);
+    uint32_t length = le32_to_cpu(desc->len);
+
+    if (!length) {
+        ilkn_ring_halt(ring, "descriptor %u has length 0", index);
+    } else if (length > ILKN_MAX_PACKET - so_far) {
+        ilkn_ring_halt(ring, "descriptor %u makes its packet longer than %u "
+                       "bytes", index, ILKN_MAX_PACKET);
+    } else if (le16_to_cpu(desc->flags) & ~ILKN_DESC_EOP || desc->reserved) {
+        ilkn_ring_halt(ring, "descriptor %u sets reserved bits", index);
+    }
+    return !ring->halted;
+}
+
+static bool start_packet(IlknTxRing *tx)
+{
+    IlknRing *ring = &tx->ring;
+    uint16_t first = tx->chain_end;
+    uint32_t length = 0;
+
+    for (unsigned links = 0; links < ILKN_MAX_CHAIN; links++) {
+        uint16_t index = first + links;
+        const struct ilkn_desc *desc = ilkn_ring_desc(ring, index);
+
+        if (index == ring->tail) {
+            tx->awaits_tail = true;
+            return false;
+        }
+        if ((index == ring->fetched && !ilkn_ring_fetch(ring, first)) ||
+            !check_descriptor(ring, index, length)) {
+            return false;
+        }
+        length += le32_to_cpu(desc->len);
+        if (le16_to_cpu(desc->flags) & ILKN_DESC_EOP) {
+            tx->chain_end = index + 1;
+            tx->left = length;
+            tx->user = ilkn_ring_desc(ring, first)->user;
+            tx->source = first;
+            tx->source_offset = 0;
+            return true;
+        }
+    }
+    ilkn_ring_halt(ring, "the chain at descriptor %u is longer than %u", first,
+                   ILKN_MAX_CHAIN);
+    return false;
+}
+
+static bool fill_stage(IlknTxRing *tx)
+{
+    IlknRing *ring = &tx->ring;
+    uint32_t wanted = MIN(tx->left, STAGE_SIZE);
+
+    if (tx->staged) {
+        memmove(tx->stage, tx->stage + tx->stage_at, tx->staged);
+    }
+    tx->stage_at = 0;
+    while (tx->staged < wanted) {
+        const struct ilkn_desc *desc = ilkn_ring_desc(ring, tx->source);
+        uint64_t addr = le64_to_cpu(desc->addr) + tx->source_offset;
+        uint32_t in_buffer = le32_to_cpu(desc->len) - tx->source_offset;
+        uint32_t bytes = MIN(in_buffer, wanted - tx->staged);
+
+        if (!ilkn_dma_read(ring->queue->card, addr, tx->stage + tx->staged,
+                           bytes)) {
+            ilkn_ring_halt(ring, "DMA error reading a buffer at 0x%" PRIx64,
+                           addr);
+            return false;
+        }
+        tx->staged += bytes;
+        tx->source_offset += bytes;
+        if (bytes == in_buffer) {
+            tx->source++;
+            tx->source_offset = 0;
+        }
+    }
+    return true;
+}
+
+bool ilkn_tx_ring_take_burst(IlknTxRing *tx, IlknBurst *burst, uint8_t *data)
+{
+    IlknQueue *queue = tx->ring.queue;
+    IlknCard *card = queue->card;
+    unsigned length;
+
+    if (!tx->left && !start_packet(tx)) {
+        return false;
+    }
+    length = ilkn_burst_size(&card->link.tx.settings, tx->left);
+    if (tx->staged < length && !fill_stage(tx)) {
+        return false;
+    }
+    memcpy(data, tx->stage + tx->stage_at, length);
+    tx->stage_at += length;
+    tx->staged -= length;
+    tx->left -= length;
+
+    burst->length = length;
+    burst->channel = queue->channel;
+    burst->sop = !tx->open;
+    burst->eop = !tx->left;
+    if (ilkn_active(card, ILKN_SET_MULTI_USE) == ILKN_HW_USE_USER) {
+        burst->user_byte = tx->user;
+    }
+    tx->open = !burst->eop;
+    return true;
+}

@@ -1,0 +1,349 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A driver for the card, written from the datasheet."""
+
+import struct
+import time
+from collections import namedtuple
+
+from harness.contract import hw
+
+DESCRIPTOR = struct.Struct("<QIHBB")
+Completion = namedtuple("Completion", "time data flags user")
+
+PCI_COMMAND, MEMORY_SPACE, BUS_MASTER = 4, 2, 4
+CAP_PM, CAP_MSI, CAP_EXPRESS, CAP_MSIX = 0x01, 0x05, 0x10, 0x11
+MSIX_BAR_OFFSET = 2 << 20
+
+ALWAYS_XOFF = (hw.HW_ENTRY_XOFF, 0)
+ALWAYS_XON = (hw.HW_ENTRY_XON, 0)
+LINK_ENTRY = (hw.HW_ENTRY_LINK, 0)
+
+
+def channels(first, last=None):
+    return hw.HW_ENTRY_CHANNELS, (first if last is None else last) << 16 | first
+
+
+def one_entry_each(count):
+    return [channels(channel) for channel in range(count)]
+
+
+def setting_register(name, register=hw.SETTING_REG_STAGED):
+    index = getattr(hw, "SET_" + name.upper())
+    return hw.SETTING_BASE + index * hw.SETTING_STRIDE + register
+
+
+def lane_register(lane, register):
+    return hw.LANE_BASE + lane * hw.LANE_STRIDE + register
+
+
+def find_capability(machine, config, identifier):
+    offset = machine.qtest(f"readb {config + 0x34}")
+    while offset and machine.qtest(f"readb {config + offset}") != identifier:
+        offset = machine.qtest(f"readb {config + offset + 1}")
+    return offset
+
+
+class Block:
+    """Some registers of a card."""
+
+    def __init__(self, card, base):
+        self.card, self.machine, self.base = card, card.machine, base
+
+    def read(self, offset):
+        return self.machine.qtest(f"readl {self.base + offset}")
+
+    def read_many(self, offsets):
+        return self.machine.qtest_many([f"readl {self.base + offset}"
+                                        for offset in offsets])
+
+    def read64(self, offset):
+        low, high = self.read_many([offset, offset + 4])
+        return high << 32 | low
+
+    def write(self, offset, value):
+        self.write_many([(offset, value)])
+
+    def write_many(self, pairs):
+        self.machine.qtest_many([f"writel {self.base + offset} {value}"
+                                 for offset, value in pairs])
+
+    def write64(self, offset, value):
+        self.write_many([(offset, value & 0xffff_ffff),
+                         (offset + 4, value >> 32)])
+
+
+class Card(Block):
+    def __init__(self, machine, name, config, base):
+        self.machine, self.name, self.config = machine, name, config
+        super().__init__(self, base)
+        self.msix_table = base + MSIX_BAR_OFFSET
+        self._queues_used = 0
+        self.enable()
+
+    def enable(self):
+        self.write_config(0x10 + 4 * hw.BAR_REGISTERS, self.base)
+        self.write_config(0x10 + 4 * hw.BAR_MSIX, self.msix_table)
+        self.set_bus_master(True)
+
+    def read_config(self, offset, width="l"):
+        return self.machine.qtest(f"read{width} {self.config + offset}")
+
+    def write_config(self, offset, value, width="l"):
+        self.machine.qtest(f"write{width} {self.config + offset} {value}")
+
+    def capability(self, identifier):
+        return find_capability(self.machine, self.config, identifier)
+
+    def set_bus_master(self, on):
+        self.write_config(PCI_COMMAND, MEMORY_SPACE | BUS_MASTER * on, "w")
+
+    def get(self, name):
+        return self.machine.qmp("qom-get", path=self.name, property=name)
+
+    def set(self, name, value):
+        self.machine.qmp("qom-set", path=self.name, property=name, value=value)
+
+    def settle(self):
+        """Wait until the card has nothing left to do."""
+        def quiet():
+            before = self.get("wake-ups")
+            time.sleep(0.001)
+            self.read(hw.REG_ZERO)
+            return self.get("wake-ups") == before
+
+        self.machine.wait_until(quiet)
+
+    def fault(self, name, value):
+        self.set(name, value)
+        self.settle()
+
+    def stage(self, calendar=None, tx_calendar=None, rx_calendar=None,
+              tx_map=(), rx_map=(), **settings):
+        writes = []
+        for name, base, table in (("tx", hw.TX_CALENDAR_BASE, tx_calendar),
+                                  ("rx", hw.RX_CALENDAR_BASE, rx_calendar)):
+            if (table := calendar if table is None else table) is not None:
+                settings[f"{name}_calendar_len"] = len(table)
+                for index, (kind, members) in enumerate(table):
+                    entry = base + index * hw.ENTRY_STRIDE
+                    writes += [(entry + hw.ENTRY_REG_TYPE, kind),
+                               (entry + hw.ENTRY_REG_CHANNELS, members)]
+        for register, lanes in ((hw.LANE_REG_TX_MAP, tx_map),
+                                (hw.LANE_REG_RX_MAP, rx_map)):
+            writes += [(lane_register(logical, register), physical)
+                       for logical, physical in enumerate(lanes)]
+        self.write_many(writes + [(setting_register(name), value)
+                                  for name, value in settings.items()])
+
+    def commit(self, **settings):
+        self.stage(**settings)
+        self.write(hw.REG_COMMIT, hw.COMMIT_BUSY)
+        assert self.read(hw.REG_COMMIT) == 0, self.machine.guest_errors()
+
+    def start(self, **settings):
+        self.commit(**{"calendar": one_entry_each(16), **settings})
+        self.write(hw.REG_LINK_CONTROL, hw.LINK_ENABLE)
+
+    def active(self, name):
+        return self.read(setting_register(name, hw.SETTING_REG_ACTIVE))
+
+    def status(self):
+        return self.read(hw.REG_LINK_STATUS) & ~hw.LINK_CHANGES
+
+    def is_up(self):
+        return bool(self.status() & hw.LINK_UP)
+
+    def link_changes(self):
+        return self.read(hw.REG_LINK_STATUS) >> 16
+
+    def may_send(self, channel):
+        self.write(hw.REG_FLOW_SELECT, channel)
+        return bool(self.read(hw.REG_FLOW_STATE) & hw.FLOW_TX_XON)
+
+    def counter(self, name):
+        return self.read64(hw.LINK_COUNTER_BASE +
+                           getattr(hw, "LINK_" + name) * hw.COUNTER_STRIDE)
+
+    def lanes(self, register=hw.LANE_REG_STATUS):
+        """Read a register of every lane."""
+        return self.read_many([lane_register(lane, register) for lane
+                               in range(self.read(hw.REG_CAP_LANES))])
+
+    def lanes_with(self, flag):
+        return [lane for lane, status in enumerate(self.lanes())
+                if status & flag]
+
+    def lane_counters(self, name):
+        return self.lanes(hw.LANE_COUNTER_BASE +
+                          getattr(hw, "LANE_" + name) * hw.COUNTER_STRIDE)
+
+    def queue(self, channel, **registers):
+        self._queues_used += 1
+        return Queue(self, self._queues_used - 1, channel, registers)
+
+    def sender(self, channel, size=64, **registers):
+        return TxRing(self.queue(channel, **registers), size).start()
+
+    def receiver(self, channel, size=64, buffers=None, buffer_size=2048,
+                 **registers):
+        ring = RxRing(self.queue(channel, **registers), size, buffer_size)
+        ring.start().post(size if buffers is None else buffers)
+        return ring
+
+
+class Vector(Block):
+    def __init__(self, card, index, size=64):
+        super().__init__(card, card.base + hw.VECTOR_BASE +
+                         index * hw.VECTOR_STRIDE)
+        self.size, self.seen = size, 0
+        self.address = self.machine.allocate(4 * size)
+        self.write64(hw.VECTOR_REG_ADDR, self.address)
+        self.write(hw.VECTOR_REG_SIZE, size)
+        self.write(hw.VECTOR_REG_CONTROL, hw.VECTOR_ENABLE)
+
+    def events(self, acknowledge=True):
+        """Return the new events, as (type, queue)."""
+        self.card.settle()
+        events = []
+        while True:
+            event = self.machine.word(self.address + self.seen % self.size * 4)
+            if bool(event & hw.EVENT_PHASE) == bool(self.seen & self.size):
+                break
+            events.append(((event & hw.EVENT_TYPE) >> 16,
+                           event & hw.EVENT_QUEUE))
+            self.seen += 1
+        if acknowledge:
+            self.write(hw.VECTOR_REG_ACK, self.seen % 65536)
+        return events
+
+
+class Queue(Block):
+    def __init__(self, card, index, channel, registers):
+        super().__init__(card, card.base + hw.QUEUE_BASE +
+                         index * hw.QUEUE_STRIDE)
+        self.index = index
+        self.write_many([(getattr(hw, "QUEUE_REG_" + name.upper()), value)
+                         for name, value
+                         in {"channel": channel, **registers}.items()])
+
+
+class Ring(Block):
+    def __init__(self, queue, offset, size):
+        super().__init__(queue.card, queue.base + offset)
+        self.queue, self.size = queue, size
+        self.address = self.machine.allocate(size * DESCRIPTOR.size)
+        self.head_address = self.machine.allocate(4)
+        self.write_many([(hw.RING_REG_ADDR, self.address),
+                         (hw.RING_REG_HEAD_ADDR, self.head_address),
+                         (hw.RING_REG_SIZE, size)])
+
+    def start(self):
+        self.tail = self.taken = 0
+        self.machine.memory[self.head_address:self.head_address + 4] = bytes(4)
+        self.write(hw.RING_REG_CONTROL, hw.RING_ENABLE)
+        return self
+
+    def stop(self):
+        self.write(hw.RING_REG_CONTROL, 0)
+        assert self.status() == 0
+
+    def status(self):
+        return self.read(hw.RING_REG_STATUS)
+
+    def head_word(self):
+        return self.machine.word(self.head_address)
+
+    def outstanding(self):
+        return (self.tail - self.head_word()) % 65536
+
+    def slot(self, index):
+        return self.address + index % self.size * DESCRIPTOR.size
+
+    def put(self, address, length, flags=0, user=0, reserved=0):
+        DESCRIPTOR.pack_into(self.machine.memory, self.slot(self.tail),
+                             address, length, flags, user, reserved)
+        self.tail += 1
+
+    def ring_doorbell(self):
+        self.write(hw.RING_REG_TAIL, self.tail % 65536)
+
+
+class TxRing(Ring):
+    def __init__(self, queue, size=64):
+        super().__init__(queue, hw.TX_RING_BASE, size)
+
+    def put_data(self, data, flags=hw.DESC_EOP, user=0):
+        address = self.machine.allocate(len(data) + 3) + 3
+        self.machine.memory[address:address + len(data)] = data
+        self.put(address, len(data), flags, user)
+
+    def send(self, *packets, user=0):
+        for packet in packets:
+            self.put_data(packet, user=user)
+        self.ring_doorbell()
+
+    def arm(self, head):
+        self.queue.write(hw.QUEUE_REG_ARM, hw.ARM_TX | head)
+
+
+class RxRing(Ring):
+    def __init__(self, queue, size=64, buffer_size=2048):
+        super().__init__(queue, hw.RX_RING_BASE, size)
+        self.buffer_size = buffer_size
+        self._buffers = self.machine.allocate(size * buffer_size + 1) + 1
+        self._partial = b""
+
+    def _buffer(self, index):
+        return self._buffers + index % self.size * self.buffer_size
+
+    def post(self, count):
+        for _ in range(count):
+            self.put(self._buffer(self.tail), self.buffer_size)
+        self.ring_doorbell()
+
+    def arm(self, head):
+        self.queue.write(hw.QUEUE_REG_ARM, hw.ARM_RX | head << 16)
+
+    def fifo_level(self):
+        return self.queue.read(hw.QUEUE_REG_FIFO_LEVEL)
+
+    def completions(self):
+        result = []
+        while self.taken % 65536 != self.head_word() & hw.HEAD_INDEX:
+            stamp, length, flags, user, reserved = DESCRIPTOR.unpack_from(
+                self.machine.memory, self.slot(self.taken))
+            assert reserved == 0
+            assert flags & hw.DESC_EOP or length == self.buffer_size
+            start = self._buffer(self.taken)
+            result.append(Completion(
+                stamp, self.machine.memory[start:start + length], flags, user))
+            self.taken += 1
+        return result
+
+    def poll(self):
+        """Return new packets, or an error's flags in a packet's place."""
+        packets = []
+        for completion in self.completions():
+            self._partial += completion.data
+            if completion.flags & hw.DESC_EOP:
+                packets.append(completion.flags & hw.DESC_ERRORS or
+                               self._partial)
+                self._partial = b""
+        if free := self.size - (self.tail - self.taken):
+            self.post(free)
+        return packets
+
+    def receive(self, count):
+        packets = []
+        self.machine.wait_until(lambda: packets.extend(self.poll()) or
+                                len(packets) >= count)
+        return packets
+
+    def drain(self):
+        """Return everything that comes before the card goes quiet."""
+        packets = self.poll()
+        while True:
+            self.card.settle()
+            if self.outstanding() == self.size:
+                return packets
+            packets += self.poll()

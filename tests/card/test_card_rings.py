@@ -1,0 +1,248 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Descriptor rings: packets, chains, stops, halts and completions."""
+
+import pytest
+
+from card_driver import RxRing, TxRing, channels, one_entry_each
+from card_machine import NOWHERE
+from card_traffic import (assert_traffic_passes, commit_both, packets,
+                          start_link, transfer)
+from harness.contract import hw
+
+
+def test_every_short_length_and_the_limits_cross_the_smallest_ring(link):
+    a, b = link
+    data = packets(*range(1, 601), 1023, 1024, 1025, 2047, 2048, 2049, 4095,
+                   4096, 4097, 65535, 65536)
+    assert transfer(a.sender(3), b.receiver(3, buffer_size=1024), data) == data
+    bursts = sum(-(-len(packet) // 256) for packet in data)
+    assert a.counter("TX_BURSTS") == b.counter("RX_BURSTS") == bursts
+
+
+def test_indices_wrap_at_65536(link):
+    a, b = link
+    data = [index.to_bytes(3, "big") for index in range(70_000)]
+    assert transfer(a.sender(0, 16384), b.receiver(0, 4096), data) == data
+
+
+def test_one_queue_sends_and_receives_at_once(link):
+    queues = [card.queue(2) for card in link]
+    receivers = [RxRing(queue).start() for queue in queues]
+    data = [packets(*[3000] * 20, seed=seed) for seed in (1, 2)]
+    for queue, own in zip(queues, data):
+        TxRing(queue).start().send(*own)
+    assert [receiver.receive(20) for receiver in receivers] == data[::-1]
+
+
+@pytest.mark.parametrize("lanes", [1, 3, 24])
+def test_lane_counts(cabled, lanes):
+    a, b = cabled(f"lanes={lanes}")
+    start_link(a, b)
+    assert_traffic_passes(a, b)
+
+
+def test_256_channels_at_once(cabled):
+    a, b = cabled()
+    start_link(a, b, calendar=one_entry_each(256))
+    receivers = [b.receiver(channel) for channel in range(256)]
+    data = [packets(1500, 9000, 70, seed=channel) for channel in range(256)]
+    a.set_bus_master(False)
+    for channel in range(256):
+        a.sender(channel).send(*data[channel])
+    a.set_bus_master(True)
+    assert [receiver.receive(3) for receiver in receivers] == data
+
+
+def test_longest_chain_across_the_wrap(link):
+    a, b = link
+    sender, receiver = a.sender(1), b.receiver(1)
+    assert len(transfer(sender, receiver, packets(*[8] * 40))) == 40
+    pieces = packets(*range(1, 31 * hw.MAX_CHAIN, 31))
+    for piece in pieces:
+        sender.put_data(piece, hw.DESC_EOP if piece is pieces[-1] else 0)
+    sender.ring_doorbell()
+    assert receiver.receive(1) == [b"".join(pieces)]
+
+
+def test_a_chain_waits_until_the_tail_covers_it(link):
+    a, b = link
+    sender, receiver = a.sender(1), b.receiver(1)
+    sender.put_data(bytes(5000), flags=0)
+    sender.ring_doorbell()
+    a.settle()
+    assert a.counter("TX_BURSTS") == 0
+    sender.send(b"end")
+    assert receiver.receive(1) == [bytes(5000) + b"end"]
+    a.settle()
+    assert sender.head_word() == 2
+
+
+@pytest.mark.parametrize("clock, stamp", [("on", 12345), ("off", 0)])
+def test_completions(cabled, clock, stamp):
+    a, b = cabled(f"clock={clock}")
+    start_link(a, b)
+    receiver = b.receiver(1, buffer_size=1024)
+    a.machine.advance(12345)
+    a.sender(1).send(bytes(2048), bytes(1025))
+    a.settle()
+    assert b.read64(hw.REG_CLOCK) == stamp
+    assert [(done.time, len(done.data), done.flags)
+            for done in receiver.completions()] == [
+        (stamp, 1024, 0), (stamp, 1024, hw.DESC_EOP),
+        (stamp, 1024, 0), (stamp, 1, hw.DESC_EOP)]
+
+
+def test_a_packet_may_be_longer_than_the_fifo(cabled):
+    a, b = cabled("fifo-size=32k")
+    start_link(a, b)
+    data = packets(65536, 65531)
+    assert transfer(a.sender(1), b.receiver(1), data) == data
+
+
+def test_largest_packet(link):
+    a, b = link
+    data = packets(1000, 1001, 1001, 9000, 1000)
+    receiver = b.receiver(1, max_packet=1000)
+    assert transfer(a.sender(1), receiver, data) == [
+        data[0], *[hw.DESC_TOO_LONG] * 3, data[4]]
+
+
+def hold_mid_packet(a, b):
+    """Leave a packet open on the wire, held by XOFF."""
+    commit_both(a, b, xon_level=1024, xoff_level=2048)
+    sender, receiver = a.sender(1), b.receiver(1, buffers=0)
+    sender.send(b"whole", bytes(65536))
+    a.settle()
+    assert sender.status() == hw.RING_ACTIVE | hw.RING_XOFF
+    assert sender.head_word() == 1
+    return sender, receiver
+
+
+def test_a_stop_closes_the_open_packet_despite_xoff(link):
+    a, b = link
+    sender, receiver = hold_mid_packet(a, b)
+    bursts = b.counter("RX_BURSTS")
+    sender.stop()
+    a.settle()
+    assert b.counter("RX_BURSTS") == bursts + 1
+    assert sender.head_word() == 1
+    sender.start().send(b"next")
+    assert receiver.drain() == [b"whole", hw.DESC_ABORTED, b"next"]
+
+
+def test_the_closing_burst_waits_for_the_link_and_goes_first(link):
+    a, b = link
+    sender, receiver = hold_mid_packet(a, b)
+    a.fault("cut", "all")
+    sender.stop()
+    sender.start().send(b"next")
+    a.fault("cut", "none")
+    assert receiver.drain() == [b"whole", hw.DESC_ABORTED, b"next"]
+
+
+def test_a_stopped_rx_ring_discards_and_starts_clean(link):
+    a, b = link
+    sender, receiver = hold_mid_packet(a, b)
+    receiver.stop()
+    a.settle()
+    assert receiver.fifo_level() == 0
+    assert receiver.queue.read64(hw.QUEUE_REG_DISCARDS) == 1
+    assert not a.may_send(1)
+    receiver.start()
+    sender.send(b"next")
+    assert receiver.drain() == [b"next"]
+    assert receiver.queue.read64(hw.QUEUE_REG_DISCARDS) == 0
+    assert b.counter("SOP_ERRORS") == 0
+
+
+def test_broken_sop_and_eop_sequences(cabled):
+    """Two 16-bit channels are one to a receiver of 8-bit numbers."""
+    a, b = cabled("channels=1024")
+    a.start(multi_use=hw.HW_USE_CHANNEL, calendar=[])
+    b.start()
+    receiver = b.receiver(1)
+    a.set_bus_master(False)
+    a.sender(0x100).send(bytes(1000))
+    a.sender(0x101).send(b"intruder")
+    a.set_bus_master(True)
+    assert receiver.drain() == [hw.DESC_SEQUENCE, b"intruder", hw.DESC_SEQUENCE]
+    assert (b.counter("EOP_ERRORS"), b.counter("SOP_ERRORS")) == (1, 1)
+
+
+def test_channel_65535(cabled):
+    a, b = cabled("channels=65536")
+    start_link(a, b, multi_use=hw.HW_USE_CHANNEL, calendar=[channels(65535)])
+    assert_traffic_passes(a, b, 65535)
+
+
+def assert_halted(ring, completed, cause):
+    ring.card.settle()
+    ring.machine.expect_guest_error(cause)
+    assert ring.status() == hw.RING_ACTIVE | hw.RING_HALTED
+    assert ring.head_word() == hw.HEAD_HALTED | completed
+
+
+@pytest.mark.parametrize("descriptors, cause", [
+    ([(0, 0, hw.DESC_EOP)], "has length 0"),
+    ([(0, 65536, 0), (0, 1, hw.DESC_EOP)], "longer than 65536"),
+    ([(0, 8, 0), (0, 0xffff_fffc, hw.DESC_EOP)], "longer than 65536"),
+    ([(0, 8, hw.DESC_EOP | 2)], "reserved bits"),
+    ([(0, 8, hw.DESC_EOP, 0, 1)], "reserved bits"),
+    ([(0, 8, 0)] * hw.MAX_CHAIN, "longer than 64"),
+    ([(NOWHERE, 8, hw.DESC_EOP)], "DMA error reading a buffer"),
+])
+def test_a_bad_tx_descriptor_halts_its_ring(link, descriptors, cause):
+    a, b = link
+    sender, receiver = a.sender(1, 128), b.receiver(1)
+    sender.put_data(b"before")
+    for descriptor in descriptors:
+        sender.put(*descriptor)
+    sender.send(b"after")
+    assert_halted(sender, 1, cause)
+    sender.stop()
+    sender.start().send(b"again")
+    assert receiver.drain() == [b"before", b"again"]
+
+
+def test_a_halt_within_a_packet_aborts_it(link):
+    a, b = link
+    sender, receiver = a.sender(1), b.receiver(1)
+    sender.put_data(bytes(10000), flags=0)
+    sender.put(NOWHERE, 8, hw.DESC_EOP)
+    sender.ring_doorbell()
+    assert_halted(sender, 0, "DMA error reading a buffer")
+    assert receiver.drain() == [hw.DESC_ABORTED]
+
+
+@pytest.mark.parametrize("descriptor, cause", [
+    ((0, 1016), "has length 1016"),
+    ((0, 1028), "has length 1028"),
+    ((0, 65544), "has length 65544"),
+    ((0, 1024, hw.DESC_EOP), "reserved bits"),
+    ((0, 1024, 0, 1), "reserved bits"),
+    ((NOWHERE, 1024), "DMA error writing a buffer"),
+])
+def test_a_bad_rx_descriptor_halts_its_ring(link, descriptor, cause):
+    a, b = link
+    receiver = b.receiver(1, buffers=1)
+    receiver.put(*descriptor)
+    receiver.ring_doorbell()
+    a.sender(1).send(b"first", b"second")
+    assert_halted(receiver, 1, cause)
+    assert [done.data for done in receiver.completions()] == [b"first"]
+    assert not a.may_send(1)
+
+
+@pytest.mark.parametrize("register, cause", [
+    (hw.RING_REG_ADDR, "DMA error reading descriptors"),
+    (hw.RING_REG_HEAD_ADDR, "DMA error writing the head word"),
+])
+def test_a_ring_outside_memory_halts(link, register, cause):
+    a, b = link
+    b.receiver(1)
+    sender = TxRing(a.queue(1))
+    sender.write64(register, NOWHERE)
+    sender.start().send(b"data")
+    a.settle()
+    a.machine.expect_guest_error(cause)
+    assert sender.status() == hw.RING_ACTIVE | hw.RING_HALTED
