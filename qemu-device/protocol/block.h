@@ -102,8 +102,14 @@ static inline IlknWord ilkn_bits_get_word(const uint64_t *bits, unsigned at)
 static inline void ilkn_bits_append_word(uint64_t *bits, unsigned at,
                                          IlknWord word)
 {
-    ilkn_bits_append(bits, at, (uint64_t)word.header << 61);
-    ilkn_bits_append(bits, at + 3, word.payload);
+    uint64_t *chunk = bits + at / 64;
+    uint64_t last_three = word.payload << 61;
+
+    ilkn_bits_append(bits, at, (uint64_t)word.header << 61 | word.payload >> 3);
+    chunk[1] |= last_three >> at % 64;
+    if (at % 64 > 61) {
+        chunk[2] = last_three << (64 - at % 64);
+    }
 }
 
 #endif

@@ -67,11 +67,20 @@ static inline uint64_t ilkn_scrambler_next(uint64_t *state)
     return mask;
 }
 
+/* On plain x86-64 the builtin is a library call, which spills the hot loop. */
+static inline int ilkn_count_ones(uint64_t bits)
+{
+    bits -= bits >> 1 & 0x5555555555555555ULL;
+    bits = (bits & 0x3333333333333333ULL) + (bits >> 2 & 0x3333333333333333ULL);
+    bits = (bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0fULL;
+    return bits * 0x0101010101010101ULL >> 56;
+}
+
 /* 64B/67B. @framing is ILKN_HEADER_DATA or ILKN_HEADER_CONTROL. */
 static inline IlknWord ilkn_word_encode(int *disparity, unsigned framing,
                                         uint64_t payload)
 {
-    int own = 2 * __builtin_popcountll(payload) - 65;
+    int own = 2 * ilkn_count_ones(payload) - 65;
     int invert = -((own >= 0) == (*disparity >= 0));
 
     /* A mask, not a branch: on scrambled data the choice is a coin toss. */

@@ -9,7 +9,7 @@ uint32_t foreign_crc(uint32_t crc, unsigned int width, uint32_t polynomial, uint
 
 		crc = crc << 1 ^ (feedback ? polynomial : 0);
 	}
-	return crc & UINT32_MAX >> (32 - width);
+	return crc & (UINT32_MAX >> (32 - width));
 }
 
 uint64_t foreign_scramble(uint64_t *state)

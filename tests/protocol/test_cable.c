@@ -151,13 +151,13 @@ static void test_no_flipped_bit_does_silent_harm(void **state)
 	assert_no_silent_loss(&rig->traffic);
 }
 
-static struct rig *run_with_noise(double rate, unsigned int packets, uint64_t seed)
+static struct rig *run_with_noise(unsigned int per_million, unsigned int packets, uint64_t seed)
 {
 	struct rig *rig = trained_rig(2048, 1);
 
 	traffic_init(&rig->traffic, 4, 400, 1);
 	for (unsigned int lane = 0; lane < 4; lane++)
-		rig->faults.bit_error_rate[lane] = rate;
+		rig->faults.bit_error_rate[lane] = per_million / 1e6;
 	rig->faults.seed = seed;
 	rig->word_times = 0;
 	rig_set_faults(rig);
@@ -168,24 +168,24 @@ static struct rig *run_with_noise(double rate, unsigned int packets, uint64_t se
 
 static void test_bit_errors_never_damage_or_hide(void **state)
 {
-	struct rig *rig = run_with_noise(1e-6, 100000, 1);
-	uint64_t expected = 1e-6 * rig->word_times * 4 * ILKN_WORD_BITS;
+	struct rig *rig = run_with_noise(1, 100000, 1);
+	uint64_t expected = rig->word_times * 4 * ILKN_WORD_BITS / 1000000;
 
 	assert_in_range(rig->cable.flipped_bits, expected * 8 / 10, expected * 12 / 10);
 	assert_in_range(rig->traffic.received, 99000, 99999);
 
-	rig = run_with_noise(1e-3, 20000, 1);
-	expected = 1e-3 * rig->word_times * 4 * ILKN_WORD_BITS;
+	rig = run_with_noise(1000, 20000, 1);
+	expected = rig->word_times * 4 * ILKN_WORD_BITS / 1000;
 	assert_in_range(rig->cable.flipped_bits, expected * 98 / 100, expected * 102 / 100);
 	assert_true(rig->traffic.received > 1000);
 }
 
 static void test_noise_follows_its_seed(void **state)
 {
-	IlknRxCounters first = run_with_noise(1e-4, 2000, 7)->rx.counters;
+	IlknRxCounters first = run_with_noise(100, 2000, 7)->rx.counters;
 
-	assert_memory_equal(&run_with_noise(1e-4, 2000, 7)->rx.counters, &first, sizeof(first));
-	assert_memory_not_equal(&run_with_noise(1e-4, 2000, 8)->rx.counters, &first, sizeof(first));
+	assert_memory_equal(&run_with_noise(100, 2000, 7)->rx.counters, &first, sizeof(first));
+	assert_memory_not_equal(&run_with_noise(100, 2000, 8)->rx.counters, &first, sizeof(first));
 }
 
 static void test_faults_that_come_and_go_hide_nothing(void **state)

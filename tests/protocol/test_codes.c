@@ -5,6 +5,8 @@
 
 #include "foreign.h"
 
+static IlknBlock block;
+
 static void test_crc24_check_values(void **state)
 {
 	uint32_t crc = ilkn_crc24_word(ILKN_CRC24_START, ilkn_load_be64((uint8_t *)"12345678"));
@@ -32,7 +34,8 @@ static void test_word_codes_equal_bit_serial_ones(void **state)
 		uint64_t word = random64(&seed), fast = word >> 6, slow = fast;
 		uint32_t crc = random64(&seed);
 
-		assert_int_equal(ilkn_crc32_word(crc, word), foreign_crc(crc, 32, 0x1edc6f41, word));
+		assert_int_equal(ilkn_crc32_word(crc, word),
+				 foreign_crc(crc, 32, 0x1edc6f41, word));
 		assert_int_equal(ilkn_crc24_word(crc << 8, word) >> 8,
 				 foreign_crc(crc & 0xffffff, 24, 0x328b63, word));
 		assert_int_equal(ilkn_scrambler_next(&fast), foreign_scramble(&slow));
@@ -114,7 +117,6 @@ static void test_dump_line(void **state)
 {
 	static const char expected[] = "278f678f678f678f6 50123456789abcdef\n";
 	char line[ILKN_DUMP_LINE_SIZE];
-	static IlknBlock block;
 
 	ilkn_block_silence(&block, 2, 2);
 	ilkn_bits_append_word(block.lane[0], 67, (IlknWord) { ILKN_SYNC_WORD, 2 });

@@ -60,13 +60,10 @@ static void test_random_links(void **state)
 
 static void test_every_short_length(void **state)
 {
-	for (unsigned int length = 1; length <= 600; length++) {
-		static struct rig *rig;
+	struct rig *rig = rig_start(3, 64, 1);
 
-		if (length == 1) {
-			rig = rig_start(3, 64, 1);
-			rig_train(rig);
-		}
+	rig_train(rig);
+	for (unsigned int length = 1; length <= 600; length++) {
 		traffic_init(&rig->traffic, length, length, length);
 		rig->eops_sent = 0;
 		rig_send(rig, 3);
@@ -181,7 +178,8 @@ static void test_streams_of_another_transmitter(void **state)
 {
 	for (uint64_t round = 0; round < 2 * ILKN_MAX_LANES; round++) {
 		uint64_t seed = round;
-		struct foreign *foreign = foreign_start(1 + round / 2, random_in(&seed, 16, 90), seed);
+		unsigned int metaframe = random_in(&seed, 16, 90);
+		struct foreign *foreign = foreign_start(1 + round / 2, metaframe, seed);
 
 		foreign->inversion = round % INVERSIONS;
 		foreign->skip_percent = round % 3 * 15;

@@ -51,16 +51,24 @@ static size_t encode(void)
 
 static void test_documented_bytes(void **state)
 {
-	static const char hello[] = "\1\0\0\0\0\0\0\x18" "ILKNWIRE" "\0\1\1\2\0\1\0\0";
-	static const char block[] = "\2\1\0\0\0\0\0\x20" "\0\0\0\0\0\1\0\1"
-				    "\x4f\x1e\xcf\x1e\xcf\x1e\xcf\x1e" "\xc0\0\0\0\0\0\0\0";
+	static const uint8_t hello[] = {
+		1, 0, 0, 0, 0, 0, 0, 24,
+		'I', 'L', 'K', 'N', 'W', 'I', 'R', 'E',
+		0, 1, 1, 2, 0, 1, 0, 0,
+	};
+	static const uint8_t block[] = {
+		2, 1, 0, 0, 0, 0, 0, 32,
+		0, 0, 0, 0, 0, 1, 0, 1,
+		0x4f, 0x1e, 0xcf, 0x1e, 0xcf, 0x1e, 0xcf, 0x1e,
+		0xc0, 0, 0, 0, 0, 0, 0, 0,
+	};
 
 	connect_ends(1, 1);
-	assert_memory_equal(hellos[0], hello, sizeof(hello) - 1);
+	assert_memory_equal(hellos[0], hello, sizeof(hello));
 	ilkn_bits_append_word(sent.lane[0], 0, (IlknWord) { ILKN_SYNC_WORD, 2 });
 	sent.lane[0][1] |= 0xffff;
-	assert_int_equal(encode(), sizeof(block) - 1);
-	assert_memory_equal(message, block, sizeof(block) - 1);
+	assert_int_equal(encode(), sizeof(block));
+	assert_memory_equal(message, block, sizeof(block));
 }
 
 static void assert_bits_equal(const uint64_t *a, const uint64_t *b, unsigned int count)

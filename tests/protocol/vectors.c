@@ -26,7 +26,7 @@ bool vectors_next(struct vectors *vectors)
 {
 	while (fgets(vectors->line, sizeof(vectors->line), vectors->file)) {
 		vectors->fields = 0;
-		for (char *f = strtok(vectors->line, " \n"); f; f = strtok(NULL, " \n")) {
+		for (char *f = strtok(vectors->line, "\n "); f; f = strtok(NULL, "\n ")) {
 			assert_true(vectors->fields < COUNT_OF(vectors->field));
 			vectors->field[vectors->fields++] = f;
 		}

@@ -103,11 +103,12 @@ static void on_bad_packet(void *opaque, unsigned int channel, const char *cause)
 	endpoint->received_bad++;
 }
 
+static const IlknTxOps tx_ops = { .next_burst = next_burst, .calendar = pull_calendar };
+static const IlknRxOps rx_ops = { on_burst, push_calendar, on_loss };
+static const IlknOobRxOps oob_ops = { push_calendar, on_oob_fault };
+
 void endpoint_init(struct endpoint *endpoint, const struct options *options)
 {
-	static const IlknTxOps tx_ops = { .next_burst = next_burst, .calendar = pull_calendar };
-	static const IlknRxOps rx_ops = { on_burst, push_calendar, on_loss };
-	static const IlknOobRxOps oob_ops = { push_calendar, on_oob_fault };
 	IlknSettings link = options->link;
 
 	endpoint->options = options;
@@ -169,6 +170,7 @@ void endpoint_transmit(struct endpoint *endpoint, IlknBlock *block, unsigned int
 	ilkn_tx_run(&endpoint->tx, block, word_times);
 	ilkn_oob_tx_run(&endpoint->oob_tx, block);
 
+	endpoint->word_times += word_times;
 	endpoint->wire_time_owed -= ilkn_min(endpoint->wire_time_owed, word_times);
 	endpoint->unsettled -= ilkn_min(endpoint->unsettled, word_times);
 	if (endpoint->tx.counters.data_words != data_words || ilkn_tx_holds_data(&endpoint->tx)) {
@@ -239,7 +241,7 @@ void endpoint_report(const struct endpoint *endpoint)
 	warnx("sent=%" PRIu64 " sent-errored=%" PRIu64 " received=%" PRIu64 " received-bad=%" PRIu64
 	      " overflows=%" PRIu64 " word-times=%" PRIu64, endpoint->traffic.sent,
 	      endpoint->traffic.sent_errored, endpoint->received, endpoint->received_bad,
-	      endpoint->traffic.overflows, endpoint->tx.counters.words / endpoint->tx.settings.lanes);
+	      endpoint->traffic.overflows, endpoint->word_times);
 	warnx("losses=%" PRIu64 " crc24=%" PRIu64 " crc32=%" PRIu64 " burst-max=%" PRIu64
 	      " burst-short=%" PRIu64 " flow-control=%" PRIu64, endpoint->losses,
 	      counters->crc24_errors, crc32_errors, counters->burst_max_errors,

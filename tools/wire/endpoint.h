@@ -21,6 +21,7 @@ struct endpoint {
 	unsigned int wire_time_owed;	/* word times to run, traffic or not */
 	unsigned int unsettled;		/* word times until our last data has arrived */
 	unsigned int aligned_for;
+	uint64_t word_times;
 	uint64_t received;
 	uint64_t received_bad;
 	uint64_t losses;

@@ -11,8 +11,16 @@
 #define DUMP_LINE_LIMIT		4096
 #define IDLES_OF_A_QUIET_LINK	16
 
-#define report_fault(monitor, ...) \
-	((monitor)->faults++, text_report(&(monitor)->text, __VA_ARGS__))
+__attribute__((format(printf, 2, 3)))
+static void report_fault(struct monitor *monitor, const char *format, ...)
+{
+	va_list arguments;
+
+	monitor->faults++;
+	va_start(arguments, format);
+	text_vreport(&monitor->text, format, arguments);
+	va_end(arguments);
+}
 
 static void on_good_packet(void *opaque, unsigned int channel, const uint8_t *data,
 			   unsigned int length)

@@ -70,8 +70,8 @@ void print_options(enum command command)
 			       table[id].argument ?: "", table[id].help);
 }
 
-static unsigned int number(enum option_id id, const char *text, unsigned int least,
-			   unsigned int most)
+static unsigned int whole(enum option_id id, const char *text, unsigned int least,
+			  unsigned int most)
 {
 	unsigned int value;
 
@@ -87,7 +87,7 @@ static unsigned int number(enum option_id id, const char *text, unsigned int lea
 /* The library knows the limits of the link's settings. */
 static unsigned int setting(enum option_id id, const char *text)
 {
-	return number(id, text, 0, UINT_MAX);
+	return whole(id, text, 0, UINT_MAX);
 }
 
 static double real(enum option_id id, const char *text, double least, double most)
@@ -103,14 +103,14 @@ static double real(enum option_id id, const char *text, double least, double mos
 
 static struct range range(enum option_id id, char *text, unsigned int least, unsigned int most)
 {
-	unsigned int first = number(id, strsep(&text, "-"), least, most);
+	unsigned int first = whole(id, strsep(&text, "-"), least, most);
 
-	return (struct range) { true, first, text ? number(id, text, first, most) : first };
+	return (struct range) { true, first, text ? whole(id, text, first, most) : first };
 }
 
 static unsigned int next_lane(enum option_id id, char **list)
 {
-	return number(id, strsep(list, ","), 0, ILKN_MAX_LANES - 1);
+	return whole(id, strsep(list, ","), 0, ILKN_MAX_LANES - 1);
 }
 
 static void parse_lane_map(struct options *options, char *list)
@@ -139,7 +139,7 @@ static void set_link_option(struct options *options, enum option_id id, char *te
 
 	switch (id) {
 	case LANES:
-		link->lanes = number(id, text, 1, ILKN_MAX_LANES);
+		link->lanes = whole(id, text, 1, ILKN_MAX_LANES);
 		break;
 	case METAFRAME:
 		link->metaframe = setting(id, text);
@@ -213,13 +213,13 @@ static void set_peer_option(struct options *options, enum option_id id, char *te
 		options->size = range(id, text, 1, ILKN_MAX_PACKET);
 		break;
 	case COUNT:
-		options->count = number(id, text, 1, UINT_MAX);
+		options->count = whole(id, text, 1, UINT_MAX);
 		break;
 	case PACKET_RATE:
 		options->packet_rate = real(id, text, 0.001, 1e9);
 		break;
 	case ERROR_EVERY:
-		options->error_every = number(id, text, 1, UINT_MAX);
+		options->error_every = whole(id, text, 1, UINT_MAX);
 		break;
 	case PACKETS:
 		options->file = text;
@@ -240,7 +240,7 @@ static void set_peer_option(struct options *options, enum option_id id, char *te
 		options->ignore_xoff = true;
 		break;
 	case EXPECT:
-		options->expect = number(id, text, 1, UINT_MAX);
+		options->expect = whole(id, text, 1, UINT_MAX);
 		break;
 	default:
 		options->seconds = real(id, text, 0.001, 1e9);

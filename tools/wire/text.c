@@ -12,6 +12,24 @@
 #define BLANKS		" \t\f\v"
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 
+void text_vreport(const struct text *text, const char *format, va_list arguments)
+{
+	char message[256];
+
+	vsnprintf(message, sizeof(message), format, arguments);
+	warnx("%s:%llu: %s", text->name, text->line_number, message);
+}
+
+void text_refuse(const struct text *text, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	text_vreport(text, format, arguments);
+	va_end(arguments);
+	exit(EXIT_UNUSABLE);
+}
+
 void text_open(struct text *text, const char *path, size_t line_limit)
 {
 	bool is_stdin = !strcmp(path, "-");

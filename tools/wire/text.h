@@ -3,6 +3,7 @@
 #ifndef WIRE_TEXT_H
 #define WIRE_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -30,9 +31,10 @@ const char *text_hex_digits(const struct text *text, const char *field);
 uint64_t hex_value(const char *digits, unsigned int count);
 bool parse_decimal(const char *digits, unsigned int *value);
 
-/* A message with the file and line, which is fatal for text_refuse(). */
-#define text_report(text, format, ...) \
-	warnx("%s:%llu: " format, (text)->name, (text)->line_number, ##__VA_ARGS__)
-#define text_refuse(text, ...) (text_report(text, __VA_ARGS__), exit(EXIT_UNUSABLE))
+/* Messages with the file and line. */
+void text_vreport(const struct text *text, const char *format, va_list arguments)
+	__attribute__((format(printf, 2, 0)));
+void text_refuse(const struct text *text, const char *format, ...)
+	__attribute__((format(printf, 2, 3), noreturn));
 
 #endif
