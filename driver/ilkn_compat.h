@@ -35,7 +35,11 @@ __printf(2, 3) void ilkn_extack_fmt(struct netlink_ext_ack *extack, const char *
 #endif
 
 #ifndef ILKN_HAS_ETHTOOL_PUTS
-#define ethtool_puts(data, string) ethtool_sprintf(data, "%s", string)
+static inline void ethtool_puts(u8 **data, const char *string)
+{
+	strscpy(*data, string, ETH_GSTRING_LEN);
+	*data += ETH_GSTRING_LEN;
+}
 #endif
 
 static inline int ilkn_devlink_put_driver_name(struct devlink_info_req *req)

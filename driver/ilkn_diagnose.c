@@ -141,11 +141,14 @@ static unsigned long ilkn_lanes_with(const struct ilkn_exam *exam, u32 flag)
 
 static void ilkn_examine_port(struct ilkn_exam *exam)
 {
+	u32 loopback = exam->value[ILKN_SET_LOOPBACK];
 	struct ilkn_port *port = exam->port;
 
 	if (!port->running) {
-		ilkn_cause(exam, ILKN_CARD_DOWN, -1, "the card is being reset, or is out of service");
-		ilkn_remedy(exam, "see the kernel log; to reset it, write 1 to /sys/bus/pci/devices/%s/reset",
+		ilkn_cause(exam, ILKN_CARD_DOWN, -1,
+			   "the card is being reset, or is out of service");
+		ilkn_remedy(exam,
+			    "see the kernel log; to reset it, write 1 to /sys/bus/pci/devices/%s/reset",
 			    pci_name(port->pdev));
 	} else if (!exam->value[ILKN_SET_ENABLED]) {
 		ilkn_cause(exam, ILKN_DISABLED, -1, "the link is turned off");
@@ -153,16 +156,17 @@ static void ilkn_examine_port(struct ilkn_exam *exam)
 	} else if (exam->value[ILKN_SET_PRBS]) {
 		ilkn_cause(exam, ILKN_TEST_MODE, -1, "the lanes carry a PRBS pattern, not data");
 		ilkn_remedy(exam, "ilknctl set ilkn%u prbs off", port->index);
-	} else if (exam->value[ILKN_SET_LOOPBACK]) {
+	} else if (loopback) {
 		ilkn_cause(exam, ILKN_TEST_MODE, -1, "the link is in %s-end loopback",
-			   exam->value[ILKN_SET_LOOPBACK] == ILKN_HW_LOOPBACK_NEAR ? "near" : "far");
+			   loopback == ILKN_HW_LOOPBACK_NEAR ? "near" : "far");
 		ilkn_remedy(exam, "ilknctl set ilkn%u loopback off", port->index);
 	}
 }
 
 static void ilkn_remedy_bad_lane(struct ilkn_exam *exam, int lane)
 {
-	ilkn_remedy(exam, "check its cable and the peer's lane count; or run without it: \"ilknctl lane disable ilkn%u rx %d\", and the same for tx at the peer",
+	ilkn_remedy(exam,
+		    "check its cable and the peer's lane count; or run without it: \"ilknctl lane disable ilkn%u rx %d\", and the same for tx at the peer",
 		    exam->port->index, lane);
 }
 
@@ -256,7 +260,8 @@ static void ilkn_examine_alignment(struct ilkn_exam *exam)
 			return;
 		ilkn_cause(exam, ILKN_LANE_ORDER, -1,
 			   "CRC24 errors, but every lane is clean: lanes are swapped or reversed, or the peer uses more");
-		ilkn_remedy(exam, "list the lanes in the peer's order with \"ilknctl set ilkn%u rx-lane-map\"; try the reverse first",
+		ilkn_remedy(exam,
+			    "list the lanes in the peer's order with \"ilknctl set ilkn%u rx-lane-map\"; try the reverse first",
 			    port->index);
 		return;
 	}
@@ -272,7 +277,8 @@ static void ilkn_examine_alignment(struct ilkn_exam *exam)
 	ilkn_cause(exam, ILKN_SKEW, latest,
 		   "every lane is locked but not aligned: too much skew, lane %d is %u words late and the card corrects %u",
 		   latest, most, port->caps.deskew);
-	ilkn_remedy(exam, "match the lanes' lengths; or run without it: \"ilknctl lane disable ilkn%u rx %d\", and the same for tx at the peer",
+	ilkn_remedy(exam,
+		    "match the lanes' lengths; or run without it: \"ilknctl lane disable ilkn%u rx %d\", and the same for tx at the peer",
 		    port->index, latest);
 }
 
@@ -284,7 +290,8 @@ static void ilkn_examine_out_of_band(struct ilkn_exam *exam)
 		return;
 
 	ilkn_cause(exam, ILKN_NO_OOB, -1, "no good out-of-band flow control arrives");
-	ilkn_remedy(exam, "check the FC_CLK, FC_DATA and FC_SYNC wires, and that the peer has flow-control out-of-band");
+	ilkn_remedy(exam,
+		    "check the FC_CLK, FC_DATA and FC_SYNC wires, and that the peer has flow-control out-of-band");
 }
 
 static void ilkn_examine_peer(struct ilkn_exam *exam)
@@ -307,7 +314,8 @@ static void ilkn_examine_peer(struct ilkn_exam *exam)
 
 	ilkn_cause(exam, ILKN_PEER_STATUS, -1,
 		   "we receive well, but the peer does not report its receiver as healthy");
-	ilkn_remedy(exam, "diagnose the link at the peer; if it never sends status bits: ilknctl set ilkn%u ignore-peer-status on",
+	ilkn_remedy(exam,
+		    "diagnose the link at the peer; if it never sends status bits: ilknctl set ilkn%u ignore-peer-status on",
 		    exam->port->index);
 }
 
@@ -326,10 +334,12 @@ static void ilkn_examine_calendar(struct ilkn_exam *exam)
 		ilkn_cause(exam, ILKN_CALENDAR, -1, "the peer's calendar is %u %s long, ours is %u",
 			   theirs, in_band ? "control words" : "entries", ours);
 	else if (time_after64(get_jiffies_64(), port->settled + HZ))
-		ilkn_cause(exam, ILKN_CALENDAR, -1, "the peer sends no calendar, so we cannot send");
+		ilkn_cause(exam, ILKN_CALENDAR, -1,
+			   "the peer sends no calendar, so we cannot send");
 	else
 		return;
-	ilkn_remedy(exam, "make \"ilknctl calendar get ilkn%u rx\" the same as what the peer sends, and flow-control and multi-use alike",
+	ilkn_remedy(exam,
+		    "make \"ilknctl calendar get ilkn%u rx\" the same as what the peer sends, and flow-control and multi-use alike",
 		    port->index);
 }
 
@@ -351,13 +361,15 @@ static void ilkn_examine_traffic(struct ilkn_exam *exam)
 		ilkn_cause(exam, ILKN_BURST_SHORT, -1,
 			   "the peer's bursts are %u bytes apart, our burst-short is %u", bytes,
 			   exam->value[ILKN_SET_BURST_SHORT]);
-		ilkn_remedy(exam, "raise burst-short at the peer, or: ilknctl set ilkn%u burst-short %u",
+		ilkn_remedy(exam,
+			    "raise burst-short at the peer, or: ilknctl set ilkn%u burst-short %u",
 			    port->index, max(bytes, port->range[ILKN_SET_BURST_SHORT].min));
 	}
 	if (ilkn_link_rose(exam, ILKN_LINK_OVERFLOWS)) {
 		ilkn_cause(exam, ILKN_OVERFLOW, -1,
 			   "a receive FIFO overflowed: the peer has another calendar, or ignores XOFF");
-		ilkn_remedy(exam, "make \"ilknctl calendar get ilkn%u tx\" the same as what the peer obeys, and tx-mode alike",
+		ilkn_remedy(exam,
+			    "make \"ilknctl calendar get ilkn%u tx\" the same as what the peer obeys, and tx-mode alike",
 			    port->index);
 	}
 
@@ -381,7 +393,8 @@ static void ilkn_examine_flaps(struct ilkn_exam *exam)
 
 	ilkn_cause(exam, ILKN_FLAPPING, -1, "the link was lost %u times in quick succession",
 		   port->flaps);
-	ilkn_remedy(exam, "\"ilknctl -s show ilkn%u\" has each lane's lock losses; check the cable of the worst",
+	ilkn_remedy(exam,
+		    "\"ilknctl -s show ilkn%u\" has each lane's lock losses; check the cable of the worst",
 		    port->index);
 }
 

@@ -112,7 +112,7 @@ static int ilkn_vector_start(struct ilkn_vector *vector)
 {
 	struct ilkn_port *port = vector->port;
 	int irq = pci_irq_vector(port->pdev, vector->index);
-	int node = dev_to_node(&port->pdev->dev);
+	int cpu = cpumask_local_spread(vector->index, dev_to_node(&port->pdev->dev));
 	u32 base = ilkn_vector_base(vector);
 	int err;
 
@@ -128,7 +128,7 @@ static int ilkn_vector_start(struct ilkn_vector *vector)
 		return err;
 	}
 	if (port->pdev->msix_enabled)
-		irq_set_affinity_and_hint(irq, cpumask_of(cpumask_local_spread(vector->index, node)));
+		irq_set_affinity_and_hint(irq, cpumask_of(cpu));
 
 	ilkn_write64(port, base + ILKN_VECTOR_REG_ADDR, vector->dma);
 	ilkn_write(port, base + ILKN_VECTOR_REG_SIZE, ILKN_EVENTS);

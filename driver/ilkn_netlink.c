@@ -297,7 +297,8 @@ static int ilkn_reply(struct genl_info *info, ilkn_fill_fn *fill)
 	if (cmd == ILKN_CMD_CHANNEL_GET)
 		err = ilkn_requested_channel(port, info, &id);
 	if (!err)
-		err = ilkn_put_message(skb, info->snd_portid, info->snd_seq, 0, cmd, fill, port, id);
+		err = ilkn_put_message(skb, info->snd_portid, info->snd_seq, 0, cmd, fill, port,
+				       id);
 	ilkn_port_unlock(port);
 	if (err) {
 		nlmsg_free(skb);

@@ -6,6 +6,7 @@
 /* RX buffers go back in batches, which leave room for the largest packet */
 #define ILKN_RX_BATCH	16
 
+static_assert(sizeof(struct ilkn_desc) == 16);
 static_assert(PAGE_SIZE >= ILKN_MIN_RX_BUFFER && PAGE_SIZE <= ILKN_MAX_PACKET);
 static_assert(ILKN_PACKET_PAGES + 1 + ILKN_RX_BATCH <= ILKN_MIN_RING);
 

@@ -57,7 +57,8 @@ static struct ilkn_port *ilkn_link_find_port(struct net *net, struct nlattr *lin
 	struct ilkn_netdev *priv;
 
 	if (!parent || parent->netdev_ops != &ilkn_netdev_ops) {
-		NL_SET_ERR_MSG(extack, "the parent must be an Interlaken port, as in \"link ilkn0\"");
+		NL_SET_ERR_MSG(extack,
+			       "the parent must be an Interlaken port, as in \"link ilkn0\"");
 		return NULL;
 	}
 
@@ -84,7 +85,8 @@ static int ilkn_link_channel_id(const struct net_device *dev, struct nlattr *dat
 	if (dot && !kstrtou32(dot + 1, 10, id))
 		return 0;
 
-	NL_SET_ERR_MSG(extack, "no channel: end the name with one, as in ilkn0.5, or give \"channel\"");
+	NL_SET_ERR_MSG(extack,
+		       "no channel: end the name with one, as in ilkn0.5, or give \"channel\"");
 	return -EINVAL;
 }
 
@@ -127,7 +129,8 @@ static int ilkn_link_new(struct net *src_net, struct net_device *dev, struct nla
 
 	/* Having been given the port's netdev is not having been given every channel */
 	if (!capable(CAP_NET_ADMIN)) {
-		NL_SET_ERR_MSG(extack, "a new channel needs CAP_NET_ADMIN in the initial user namespace");
+		NL_SET_ERR_MSG(extack,
+			       "a new channel needs CAP_NET_ADMIN in the initial user namespace");
 		return -EPERM;
 	}
 	if (dev->num_tx_queues != 1 || dev->real_num_rx_queues != 1) {
@@ -156,7 +159,8 @@ static int ilkn_link_change(struct net_device *dev, struct nlattr *tb[], struct 
 
 	if ((channel && nla_get_u32(channel) != priv->chan->id) ||
 	    (mode && nla_get_u32(mode) != priv->mode)) {
-		NL_SET_ERR_MSG(extack, "channel and mode cannot change: delete the netdev and add it");
+		NL_SET_ERR_MSG(extack,
+			       "channel and mode cannot change: delete the netdev and add it");
 		return -EOPNOTSUPP;
 	}
 	return ilkn_link_apply_framing(dev, data, extack);

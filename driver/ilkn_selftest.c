@@ -191,7 +191,8 @@ int ilkn_test_loopback(struct ilkn_port *port)
 	int err;
 
 	if (port->range[ILKN_SET_LOOPBACK].max < ILKN_HW_LOOPBACK_NEAR || !chan) {
-		ilkn_err(port, "the loopback test needs a card with loopback, and a free channel\n");
+		ilkn_err(port,
+			 "the loopback test needs a card with loopback, and a free channel\n");
 		return -EOPNOTSUPP;
 	}
 

@@ -171,7 +171,8 @@ static int ilkn_check_lane_map(const struct ilkn_port *port, const struct ilkn_s
 		u32 lane = setup->lane_map[dir][i];
 
 		if (lane >= port->caps.lanes) {
-			NL_SET_ERR_MSG_FMT(extack, "%s-lane-map names lane %u: the card has 0 to %u",
+			NL_SET_ERR_MSG_FMT(extack,
+					   "%s-lane-map names lane %u: the card has 0 to %u",
 					   ilkn_dir_names[dir], lane, port->caps.lanes - 1);
 			return -EINVAL;
 		}
@@ -248,7 +249,8 @@ static int ilkn_check_owners(struct ilkn_port *port, const struct ilkn_setup *se
 		if (chan->users & ILKN_DRAINING)
 			ilkn_writer_update(chan);
 		if (renumbered && chan->users) {
-			NL_SET_ERR_MSG_FMT(extack, "multi-use cannot change while channel %u is in use",
+			NL_SET_ERR_MSG_FMT(extack,
+					   "multi-use cannot change while channel %u is in use",
 					   chan->id);
 			return -EBUSY;
 		}

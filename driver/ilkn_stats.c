@@ -36,26 +36,24 @@ const char * const ilkn_lane_counter_names[ILKN_LANE_COUNTERS] = {
 	[ILKN_LANE_PRBS_ERRORS]			= "prbs_errors",
 };
 
-#define ILKN_NAMED(name) [ILKN_COUNTER(name)] = #name
-
 const char * const ilkn_channel_counter_names[ILKN_CHANNEL_COUNTERS] = {
-	ILKN_NAMED(tx_packets),
-	ILKN_NAMED(tx_bytes),
-	ILKN_NAMED(tx_dropped),
-	ILKN_NAMED(tx_xoffs),
-	ILKN_NAMED(tx_xoff_ns),
-	ILKN_NAMED(rx_packets),
-	ILKN_NAMED(rx_bytes),
-	ILKN_NAMED(rx_dropped),
-	ILKN_NAMED(rx_gaps),
-	ILKN_NAMED(rx_crc_errors),
-	ILKN_NAMED(rx_frame_errors),
-	ILKN_NAMED(rx_length_errors),
-	ILKN_NAMED(rx_aborts),
-	ILKN_NAMED(rx_fcs_errors),
-	ILKN_NAMED(rx_overflows),
-	ILKN_NAMED(rx_xoffs),
-	ILKN_NAMED(rx_xoff_ns),
+	[ILKN_COUNTER(tx_packets)]		= "tx_packets",
+	[ILKN_COUNTER(tx_bytes)]		= "tx_bytes",
+	[ILKN_COUNTER(tx_dropped)]		= "tx_dropped",
+	[ILKN_COUNTER(tx_xoffs)]		= "tx_xoffs",
+	[ILKN_COUNTER(tx_xoff_ns)]		= "tx_xoff_ns",
+	[ILKN_COUNTER(rx_packets)]		= "rx_packets",
+	[ILKN_COUNTER(rx_bytes)]		= "rx_bytes",
+	[ILKN_COUNTER(rx_dropped)]		= "rx_dropped",
+	[ILKN_COUNTER(rx_gaps)]			= "rx_gaps",
+	[ILKN_COUNTER(rx_crc_errors)]		= "rx_crc_errors",
+	[ILKN_COUNTER(rx_frame_errors)]		= "rx_frame_errors",
+	[ILKN_COUNTER(rx_length_errors)]	= "rx_length_errors",
+	[ILKN_COUNTER(rx_aborts)]		= "rx_aborts",
+	[ILKN_COUNTER(rx_fcs_errors)]		= "rx_fcs_errors",
+	[ILKN_COUNTER(rx_overflows)]		= "rx_overflows",
+	[ILKN_COUNTER(rx_xoffs)]		= "rx_xoffs",
+	[ILKN_COUNTER(rx_xoff_ns)]		= "rx_xoff_ns",
 };
 
 /* By how much has the card's counter risen since *last? */

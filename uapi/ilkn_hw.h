@@ -277,8 +277,6 @@ struct ilkn_desc {
 	__u8 reserved;
 };
 
-_Static_assert(sizeof(struct ilkn_desc) == 16, "a descriptor is 16 bytes");
-
 #define ILKN_DESC_EOP			0x0001
 #define ILKN_DESC_DAMAGED		0x0100
 #define ILKN_DESC_LINK_LOST		0x0200
