@@ -67,8 +67,12 @@ build/sanitized/%.o: %.c tools/scripts/programs.mk
 build/bin/ilkn-wire: $(call objects,$(WIRE_SOURCES) $(PROTOCOL_SOURCES))
 	$(call link,-lpcap -lm)
 
+CTL_LIBRARIES := -lmnl -lpcap -ljson-c -lm
 build/bin/ilknctl: $(call objects,$(CTL_SOURCES))
-	$(call link,-lmnl -lpcap -ljson-c -lm)
+	$(call link,$(CTL_LIBRARIES))
+
+build/sanitized/ilknctl: $(call sanitized_objects,$(CTL_SOURCES))
+	$(call link,$(SANITIZERS) $(CTL_LIBRARIES))
 
 build/lib/ip/link_ilkn.so: $(call objects,$(IP_SOURCES))
 	$(call link,-shared)
@@ -85,4 +89,4 @@ $(UNIT_TESTS): build/%: build/sanitized/%.o \
 	$(call objects,$(PROTOCOL_SOURCES) $(WIRE_SOURCES) $(CTL_SOURCES) \
 		$(IP_SOURCES) $(GUEST_PROGRAM_SOURCES)) \
 	$(call sanitized_objects,$(PROTOCOL_SOURCES) $(UNIT_TEST_SOURCES) \
-		$(UNIT_SUPPORT_SOURCES)))
+		$(UNIT_SUPPORT_SOURCES) $(CTL_SOURCES)))
