@@ -8,8 +8,8 @@
 
 #define HEADER_SIZE         8
 #define BLOCK_HEADER_SIZE   16
-#define MAGIC               "ILKNWIRE"
-#define MAGIC_SIZE          8
+
+static const char magic[] = { 'I', 'L', 'K', 'N', 'W', 'I', 'R', 'E' };
 
 enum { TYPE_HELLO = 1, TYPE_BLOCK = 2 };
 enum { FLAG_BUSY = 1, FLAG_OOB = 2 };
@@ -90,7 +90,7 @@ void ilkn_tether_start(IlknTether *tether, unsigned lanes, unsigned window,
 
     memset(hello, 0, ILKN_TETHER_HELLO_SIZE);
     put_header(hello, TYPE_HELLO, 0, ILKN_TETHER_HELLO_SIZE);
-    memcpy(hello + AT_MAGIC, MAGIC, MAGIC_SIZE);
+    memcpy(hello + AT_MAGIC, magic, sizeof(magic));
     put_number(hello + AT_VERSION, ILKN_TETHER_VERSION, 2);
     hello[AT_LANES] = lanes;
     hello[AT_WINDOW] = window;
@@ -138,7 +138,7 @@ static IlknTetherEvent parse_hello(IlknTether *tether)
         return FAIL(tether, "a second hello on one connection");
     }
     if (tether->filled < ILKN_TETHER_HELLO_SIZE ||
-        memcmp(message + AT_MAGIC, MAGIC, MAGIC_SIZE)) {
+        memcmp(message + AT_MAGIC, magic, sizeof(magic))) {
         return FAIL(tether, "not an Interlaken cable: the hello is wrong");
     }
     version = get_number(message + AT_VERSION, 2);

@@ -88,7 +88,7 @@ static void test_64b67b(void **state)
 /* The files send one packet at a time, so bursts follow packets.txt in order. */
 static void expect_next_bytes(void *opaque, const IlknBurst *burst, const uint8_t *data)
 {
-	static const char *hex;
+	static const char *hex = "";
 
 	if (burst->sop) {
 		assert_true(vectors_next(&packets));

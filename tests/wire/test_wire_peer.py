@@ -89,6 +89,11 @@ def test_all_has_arrived_when_the_sender_ends(listen: Listen) -> None:
     assert far.process.returncode == 0
 
 
+def test_endless_sender_stops_at_what_it_expects(listen: Listen) -> None:
+    listen("--echo")
+    assert counters(connect("--send 0 --expect 99").stderr)["received"] >= 99
+
+
 def test_numbered_and_errored_packets(listen: Listen) -> None:
     listen("--send 7 --count 5 --size 5-6 --error-every 3")
     result = connect("--print --expect 4")

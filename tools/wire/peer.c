@@ -58,6 +58,8 @@ static bool should_stop(const struct peer *peer)
 
 	if (interrupted || (peer->deadline && seconds_now() >= peer->deadline))
 		return true;
+	if (options->send.given && !options->count)
+		return options->expect && endpoint_is_done(&peer->endpoint);
 	/* Wait for the other end to keep step, so that it has read our last data. */
 	return (options->count || options->file || options->expect) &&
 	       endpoint_is_done(&peer->endpoint) && !peer->endpoint.unsettled &&
