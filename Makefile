@@ -59,7 +59,7 @@ packages-lint:
 	@$(INSTALL_PACKAGES) tools vm test lint
 
 clean:
-	rm -rf build Module.symvers modules.order
+	rm -rf build Module.symvers modules.order .checkpatch-camelcase.*
 	find . -name .git -prune -o \( -name '*.o' -o -name '*.o.d' -o -name '*.ko' \
 		-o -name '*.mod' -o -name '*.mod.c' -o -name '.*.cmd' \
 		-o -name __pycache__ \) -prune -exec rm -rf {} +

@@ -15,12 +15,13 @@ from . import checkpatch
 from .checks import Checks, project_files
 
 CLANG_TIDY = ["clang-tidy", "--quiet", f"--config-file={CHECKOUT}/.clang-tidy"]
-# Advice to use what only the kernel has, or to avoid what only it lacks
+# Advice that holds only inside the kernel
 KERNEL_ONLY_RULES = ",".join([
-    "ARRAY_SIZE", "BIT_MACRO", "CAMELCASE", "CONST_STRUCT", "ENOSYS",
-    "NAKED_SSCANF", "PREFER_ALIGNED", "PREFER_DEFINED_ATTRIBUTE_MACRO",
-    "PREFER_ETHER_ADDR_COPY", "PREFER_FALLTHROUGH", "PREFER_KERNEL_TYPES",
-    "SPLIT_STRING", "SSCANF_TO_KSTRTO", "STRCPY", "STRNCPY", "VOLATILE"])
+    "ARRAY_SIZE", "AVOID_EXTERNS", "BIT_MACRO", "CAMELCASE", "CONST_STRUCT",
+    "ENOSYS", "NAKED_SSCANF", "PREFER_ALIGNED",
+    "PREFER_DEFINED_ATTRIBUTE_MACRO", "PREFER_ETHER_ADDR_COPY",
+    "PREFER_FALLTHROUGH", "PREFER_KERNEL_TYPES", "SPLIT_STRING",
+    "SSCANF_TO_KSTRTO", "STRCPY", "STRNCPY", "VOLATILE"])
 
 
 def _build_with_sparse(checks: Checks, linux: kernel.Kernel) -> None:

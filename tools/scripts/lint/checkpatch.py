@@ -34,5 +34,6 @@ def _fetch() -> Path:
 
 def commands(files: list[str], *options: str) -> list[Command]:
     script = _fetch()
+    # The names stay relative: checkpatch skips any that has a space.
     return [[script, "--no-tree", "--terse", "--show-types", "--no-summary",
              *options, "--file", name] for name in files]
