@@ -205,16 +205,14 @@ void need_channels(struct words *words, struct channel_set *set)
 	while (list.next) {
 		if (!take_range(&list, &range, &problem))
 			usage_error("%s", problem.text);
-		for (uint32_t channel = range.first; channel <= range.last; channel++) {
-			set->count += !set->has[channel];
-			set->has[channel] = true;
-		}
+		for (uint32_t channel = range.first; channel <= range.last; channel++)
+			channel_set_add(set, channel);
 	}
 }
 
-uint32_t channel_set_next(const struct channel_set *set, uint32_t from)
+void channel_set_add(struct channel_set *set, uint32_t channel)
 {
-	while (from < ILKN_MAX_CHANNELS && !set->has[from])
-		from++;
-	return from;
+	if (!set->has[channel])
+		set->members[set->count++] = channel;
+	set->has[channel] = true;
 }

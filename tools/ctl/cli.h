@@ -35,12 +35,9 @@ struct command {
 
 struct channel_set {
 	size_t count;
+	uint16_t members[ILKN_MAX_CHANNELS];	/* in the order added */
 	bool has[ILKN_MAX_CHANNELS];
 };
-
-#define for_each_channel(channel, set) \
-	for (uint32_t channel = channel_set_next(set, 0); channel < ILKN_MAX_CHANNELS; \
-	     channel = channel_set_next(set, channel + 1))
 
 int run_command(const struct command *commands, struct words *words);
 void print_commands(const struct command *commands);
@@ -57,6 +54,6 @@ uint64_t need_number(struct words *words, const char *name, uint64_t least, uint
 double need_positive(struct words *words, const char *name);
 void need_channels(struct words *words, struct channel_set *set);
 void need_end(struct words *words);
-uint32_t channel_set_next(const struct channel_set *set, uint32_t from);
+void channel_set_add(struct channel_set *set, uint32_t channel);
 
 #endif

@@ -43,7 +43,8 @@ static void print_channels(const struct channels *channels)
 	const uint32_t entries = ILKN_CHANNEL_STATE_TX_ENTRY | ILKN_CHANNEL_STATE_RX_ENTRY;
 	bool lacks_entry = false;
 
-	puts("CHANNEL OWNER           NETDEV          TX    RX    QUEUED    FIFO MAX-PACKET WEIGHT PRIORITY");
+	printf("CHANNEL %-15s %-15s TX    RX    QUEUED    FIFO MAX-PACKET WEIGHT PRIORITY\n",
+	       "OWNER", "NETDEV");
 	for (size_t i = 0; i < channels->count; i++) {
 		const struct channel *channel = &channels->items[i];
 		const uint32_t *settings = channel->settings.value;
@@ -79,8 +80,8 @@ int cmd_channels(struct words *words)
 	port = port_find(name);
 	if (!chosen.count)
 		channels_get_used(&port, &channels);
-	for_each_channel(number, &chosen)
-		channels_get_one(&port, number, &channels);
+	for (size_t i = 0; i < chosen.count; i++)
+		channels_get_one(&port, chosen.members[i], &channels);
 
 	if (options.json) {
 		json_object *array = new_array();
@@ -141,10 +142,11 @@ static int change_nodes(struct words *words, uint8_t command)
 	need_channels(words, &chosen);
 	need_end(words);
 	port = port_find(name);
-	for_each_channel(channel, &chosen)
-		port_check_channel(&port, channel);
+	for (size_t i = 0; i < chosen.count; i++)
+		port_check_channel(&port, chosen.members[i]);
 
-	for_each_channel(channel, &chosen) {
+	for (size_t i = 0; i < chosen.count; i++) {
+		uint32_t channel = chosen.members[i];
 		struct verdict verdict = request_try(channel_request(&port, command, channel),
 						     NULL, NULL);
 

@@ -46,7 +46,7 @@ static void start_line(const struct port *port)
 
 static void print_differences(const struct port *old, const struct port *new)
 {
-	for_each_setting(id) {
+	for (int id = 1; id <= ILKN_A_SETTINGS_MAX; id++) {
 		struct setting_text value = setting_format(id, &new->settings.of[id]);
 
 		if (strcmp(value.text, setting_format(id, &old->settings.of[id]).text) != 0)
@@ -181,7 +181,8 @@ int cmd_monitor(struct words *words)
 		int left;
 
 		/* Only once the queue is empty, or older news would follow the present state */
-		if (behind && recv(mnl_socket_get_fd(socket), NULL, 0, MSG_PEEK | MSG_DONTWAIT) < 0) {
+		if (behind &&
+		    recv(mnl_socket_get_fd(socket), NULL, 0, MSG_PEEK | MSG_DONTWAIT) < 0) {
 			report_all_links(&monitor);
 			behind = false;
 			continue;

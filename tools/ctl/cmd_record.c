@@ -92,7 +92,8 @@ static void watch(struct recorder *recorder, int fd, struct source *source)
 static void open_sources(struct recorder *recorder)
 {
 	recorder->sources = must_have(calloc(recorder->channels.count, sizeof(struct source)));
-	for_each_channel(channel, &recorder->channels) {
+	for (size_t i = 0; i < recorder->channels.count; i++) {
+		uint32_t channel = recorder->channels.members[i];
 		struct source *source = &recorder->sources[recorder->open_sources++];
 
 		source->channel = channel;

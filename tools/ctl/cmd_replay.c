@@ -98,8 +98,7 @@ static void survey_packet(struct replay *replay, uint32_t channel, const struct 
 		replay->earliest_ns = packet->time_ns;
 	if (packet->length > replay->longest[channel])
 		replay->longest[channel] = packet->length;
-	replay->used.count += !replay->used.has[channel];
-	replay->used.has[channel] = true;
+	channel_set_add(&replay->used, channel);
 	replay->has_user_bytes |= packet->user_byte != 0;
 	replay->bytes += packet->length;
 }
@@ -119,11 +118,13 @@ static void send_packet(struct replay *replay, uint32_t channel, const struct pa
 
 static void check_link(const struct replay *replay, const struct port *port)
 {
-	for_each_channel(channel, &replay->used) {
+	for (size_t i = 0; i < replay->used.count; i++) {
+		uint32_t channel = replay->used.members[i];
 		uint32_t limit = sender_max_packet(&replay->sender, channel);
 
 		if (replay->longest[channel] > limit)
-			errx(EXIT_KERNEL, "a packet of %u bytes is more than channel %u's max-packet %u",
+			errx(EXIT_KERNEL,
+			     "a packet of %u bytes is more than channel %u's max-packet %u",
 			     replay->longest[channel], channel, limit);
 	}
 	if (replay->has_user_bytes &&

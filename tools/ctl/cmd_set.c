@@ -8,7 +8,7 @@
 
 void print_setting_syntax(void)
 {
-	for_each_setting(id)
+	for (int id = 1; id <= ILKN_A_SETTINGS_MAX; id++)
 		printf("  %-20s %s\n", setting_types[id].name, setting_syntax(id).text);
 }
 

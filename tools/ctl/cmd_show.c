@@ -55,7 +55,7 @@ static struct setting_text card_version(const struct port *port)
 
 static void print_settings(const struct port *port)
 {
-	for_each_setting(id) {
+	for (int id = 1; id <= ILKN_A_SETTINGS_MAX; id++) {
 		const struct setting *least = &port->least.of[id];
 		const struct setting *greatest = &port->greatest.of[id];
 		struct setting_text value = setting_format(id, &port->settings.of[id]);

@@ -92,11 +92,11 @@ static const struct command commands[] = {
 	}, {
 		.name = "prbs", .run = cmd_prbs, .arguments = "PORT 7|23|31 [time SECONDS]",
 		.summary = "Measure each lane's bit-error rate. The link is down meanwhile.",
-		.details = "First set the peer to the same prbs or to \"loopback far\", or this port\n"
-			   "to \"loopback near\". The time is 5 seconds by default.\n",
+		.details = "First set the peer to the same prbs or to \"loopback far\", or\n"
+			   "this port to \"loopback near\". The default time is 5 seconds.\n",
 	}, {
 		.name = "diagnose", .run = cmd_diagnose, .arguments = "PORT",
-		.summary = "Say what is wrong with the link, and what to do. Exits with 3 if anything is.",
+		.summary = "Say what is wrong with the link, and what to do about it.",
 	}, {
 		.name = "top", .run = cmd_top, .arguments = "PORT [interval SECONDS] [count N]",
 		.summary = "Watch lanes and channels, with rates and XOFF.",
@@ -114,19 +114,19 @@ static const struct command commands[] = {
 		.summary = "Read a set-up file without a card, and print its clean form.",
 	}, {
 		.name = "record", .run = cmd_record,
-		.arguments = "PORT CHANNELS PREFIX [size BYTES] [files N] [count N] [time SECONDS]",
+		.arguments = "PORT CHANNELS PREFIX [size BYTES] [files N] [count N] [time S]",
 		.summary = "Receive channels into PREFIX-000000.pcapng and on.",
 		.details = "  size BYTES    start the next file at this size; k, M or G may follow\n"
 			   "  files N       keep only the newest N files\n"
 			   "  count N       stop after N packets\n"
-			   "  time SECONDS  stop after this long\n",
+			   "  time S        stop after S seconds\n",
 	}, {
 		.name = "replay", .run = cmd_replay,
 		.arguments = "PORT FILE... [only CHANNELS] [to CHANNEL] [speed FACTOR] [wait]",
 		.summary = "Send recorded packets, each on its own channel.",
 		.details = "  only CHANNELS  leave out the other recorded channels\n"
 			   "  to CHANNEL     send everything on one channel; takes any pcap file\n"
-			   "  speed FACTOR   follow the recorded times: 1 as they were, 2 twice as fast\n"
+			   "  speed FACTOR   follow the recorded times; 2 is twice as fast\n"
 			   "  wait           return only when all has left the card\n",
 	}, {}
 };

@@ -43,7 +43,9 @@ void nodes_check(const struct port *port, const struct channel_set *channels, in
 	char path[NODE_PATH_BYTES];
 	struct rlimit files;
 
-	for_each_channel(channel, channels) {
+	for (size_t i = 0; i < channels->count; i++) {
+		uint32_t channel = channels->members[i];
+
 		port_check_channel(port, channel);
 		node_path(path, port, channel);
 		if (!eaccess(path, access_mode == O_RDONLY ? R_OK : W_OK))

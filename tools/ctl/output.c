@@ -166,7 +166,7 @@ void put_settings(json_object *parent, const char *key, const struct settings *s
 {
 	json_object *object = put(parent, key, new_object());
 
-	for_each_setting(id)
+	for (int id = 1; id <= ILKN_A_SETTINGS_MAX; id++)
 		if (settings->of[id].present)
 			put_setting(object, id, &settings->of[id]);
 }

@@ -181,12 +181,13 @@ static bool read_interface(struct pcapng_reader *reader, struct span body, struc
 	return true;
 }
 
+/* A double loses under a microsecond, which pacing cannot show */
 static uint64_t nanoseconds(uint64_t ticks, uint8_t unit)
 {
-	int digits = unit & ~UNIT_IS_BINARY;
-	long double time = ticks * (1e9L / powl(unit & UNIT_IS_BINARY ? 2 : 10, digits));
+	double per_second = pow(unit & UNIT_IS_BINARY ? 2 : 10, unit & ~UNIT_IS_BINARY);
+	double time = (double)ticks * (1e9 / per_second);
 
-	return time < (long double)INT64_MAX ? (uint64_t)time : INT64_MAX;
+	return time < (double)INT64_MAX ? (uint64_t)time : INT64_MAX;
 }
 
 static bool read_packet(struct pcapng_reader *reader, struct span body, struct packet *packet,

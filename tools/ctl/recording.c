@@ -86,7 +86,9 @@ static void append_headers(struct recording *recording)
 	append_text(recording, PCAPNG_SECTION_PROGRAM, "ilknctl");
 	end_block(recording, start);
 
-	for_each_channel(channel, recording->channels) {
+	for (size_t i = 0; i < recording->channels->count; i++) {
+		uint32_t channel = recording->channels->members[i];
+
 		snprintf(name, sizeof(name), "%s" RECORDING_CHANNEL_MARK "%u", recording->port_name,
 			 channel);
 		start = start_block(recording, PCAPNG_INTERFACE);

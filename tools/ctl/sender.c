@@ -25,10 +25,12 @@ struct held_packet {
 	uint8_t data[];
 };
 
+STAILQ_HEAD(backlog, held_packet);
+
 struct outlet {
 	int fd;
 	struct ilkn_options options;
-	STAILQ_HEAD(, held_packet) backlog;
+	struct backlog backlog;
 };
 
 static void set_options(struct sender *sender, uint32_t channel)
@@ -50,7 +52,8 @@ void sender_open(struct sender *sender, const struct port *port, const struct ch
 	if (sender->epoll_fd < 0)
 		err(EXIT_KERNEL, "cannot wait for channels");
 
-	for_each_channel(channel, channels) {
+	for (size_t i = 0; i < channels->count; i++) {
+		uint32_t channel = channels->members[i];
 		struct outlet *outlet = &sender->outlets[channel];
 
 		outlet->fd = node_open(port, channel, O_WRONLY);
@@ -157,7 +160,9 @@ void sender_close(struct sender *sender, bool wait_until_sent)
 	while (sender->backlog_bytes)
 		retry(sender, -1);
 
-	for_each_channel(channel, sender->channels) {
+	for (size_t i = 0; i < sender->channels->count; i++) {
+		uint32_t channel = sender->channels->members[i];
+
 		if (wait_until_sent && fsync(sender->outlets[channel].fd))
 			err(EXIT_KERNEL, "not everything was sent on channel %u", channel);
 		close(sender->outlets[channel].fd);

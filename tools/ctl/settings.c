@@ -48,7 +48,7 @@ const struct setting_type setting_types[] = {
 /* Returns 0 for an unknown name */
 int setting_find(const char *name)
 {
-	for_each_setting(id)
+	for (int id = 1; id <= ILKN_A_SETTINGS_MAX; id++)
 		if (!strcasecmp(name, setting_types[id].name))
 			return id;
 	return 0;

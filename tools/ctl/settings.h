@@ -38,8 +38,6 @@ struct setting_text {
 	char text[128];
 };
 
-#define for_each_setting(id) for (int id = 1; id <= ILKN_A_SETTINGS_MAX; id++)
-
 int setting_find(const char *name);
 bool settings_take(struct settings *settings, struct words *words, struct problem *problem);
 void settings_put(struct settings *settings, int id, uint32_t value);

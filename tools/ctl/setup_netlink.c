@@ -19,7 +19,7 @@ void settings_read(const struct nlattr *nest, struct settings *settings)
 	const struct nlattr *attrs[ILKN_A_SETTINGS_MAX + 1];
 
 	index_nest(nest, attrs, ILKN_A_SETTINGS_MAX);
-	for_each_setting(id) {
+	for (int id = 1; id <= ILKN_A_SETTINGS_MAX; id++) {
 		size_t length;
 
 		if (!attrs[id])
@@ -117,7 +117,7 @@ static void pack_settings(struct nlmsghdr *request, const struct settings *setti
 {
 	struct nlattr *nest = mnl_attr_nest_start(request, ILKN_A_SETTINGS);
 
-	for_each_setting(id) {
+	for (int id = 1; id <= ILKN_A_SETTINGS_MAX; id++) {
 		const struct setting *setting = &settings->of[id];
 
 		if (!setting->present)

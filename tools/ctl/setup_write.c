@@ -38,7 +38,7 @@ static void write_rule(const struct channel_rule *rule, FILE *file)
 void setup_write(const struct setup *setup, FILE *file)
 {
 	fprintf(file, "%s %d\n", SETUP_FILE_MAGIC, SETUP_FILE_VERSION);
-	for_each_setting(id)
+	for (int id = 1; id <= ILKN_A_SETTINGS_MAX; id++)
 		if (setup->settings.of[id].present)
 			fprintf(file, "%s %s\n", setting_types[id].name,
 				setting_format(id, &setup->settings.of[id]).text);

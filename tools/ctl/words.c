@@ -112,7 +112,8 @@ bool take_range(struct range_list *list, struct range *range, struct problem *pr
 	if (end && *end == '-')
 		end = scan_number(end + 1, &last);
 	if (!end || (*end && *end != ','))
-		return complain(problem, "\"%.40s\" is not a list of %ss, like 0-3,7 with no spaces",
+		return complain(problem,
+				"\"%.40s\" is not a list of %ss, like 0-3,7 with no spaces",
 				list->text, list->noun);
 	if (first > list->greatest || last > list->greatest)
 		return complain(problem, "\"%.40s\" goes beyond %s %u, the last that can exist",
