@@ -94,7 +94,7 @@ static void post_on_vector(IlknCard *card, unsigned index)
 
 void ilkn_events_post(IlknCard *card)
 {
-    while (card->vectors_with_events && ilkn_dma_is_allowed(card)) {
+    while (ilkn_dma_is_allowed(card) && card->vectors_with_events) {
         unsigned index = ctz64(card->vectors_with_events);
 
         card->vectors_with_events &= ~BIT_ULL(index);

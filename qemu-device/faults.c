@@ -182,7 +182,8 @@ static bool parse_lane_order(const char *text, unsigned lanes,
 static bool parse_seed(const char *text, unsigned lanes,
                        IlknCableFaults *faults, Error **errp)
 {
-    if (!g_ascii_isdigit(*text) || qemu_strtou64(text, NULL, 0, &faults->seed)) {
+    if (!g_ascii_isdigit(*text) ||
+        qemu_strtou64(text, NULL, 0, &faults->seed)) {
         error_setg(errp, "expected a whole number");
         return false;
     }

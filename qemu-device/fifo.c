@@ -27,10 +27,11 @@ static IlknFifoRecord *add_record(IlknFifo *fifo, uint8_t user)
 
     if (fifo->records == fifo->record_slots) {
         /* With a second copy behind the first, no record has to move. */
-        fifo->record = g_renew(IlknFifoRecord, fifo->record, 2 * fifo->records);
+        fifo->record_slots = MAX(2 * fifo->record_slots, FIRST_RECORD_SLOTS);
+        fifo->record = g_renew(IlknFifoRecord, fifo->record,
+                               fifo->record_slots);
         memcpy(fifo->record + fifo->records, fifo->record,
                fifo->records * sizeof(*record));
-        fifo->record_slots *= 2;
     }
     record = record_at(fifo, fifo->records++);
     *record = (IlknFifoRecord) { .user = user };
@@ -39,12 +40,7 @@ static IlknFifoRecord *add_record(IlknFifo *fifo, uint8_t user)
 
 void ilkn_fifo_create(IlknFifo *fifo, uint32_t size)
 {
-    *fifo = (IlknFifo) {
-        .size = size,
-        .data = g_malloc(size),
-        .record = g_new(IlknFifoRecord, FIRST_RECORD_SLOTS),
-        .record_slots = FIRST_RECORD_SLOTS,
-    };
+    *fifo = (IlknFifo) { .size = size, .data = g_malloc(size) };
 }
 
 unsigned ilkn_fifo_destroy(IlknFifo *fifo)

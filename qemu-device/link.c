@@ -291,7 +291,7 @@ void ilkn_link_configure(IlknCard *card, const IlknSettings *tx,
     } else {
         configure_oob(card);
         update_state(card);
-        ilkn_wire_wake(card);
+        ilkn_wire_note_commit(card);
     }
 }
 

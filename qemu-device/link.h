@@ -110,7 +110,7 @@ typedef struct IlknSocket {
     CharBackend chr;
     bool connected;
     bool stalled;               /* the peer has stopped answering */
-    uint64_t received_at_tick;
+    int64_t heard_at;           /* or when it began to owe an answer */
     IlknTether tether;
     GByteArray *input;
     GByteArray *output;
@@ -191,6 +191,7 @@ void ilkn_wire_exit(IlknCard *card);
 void ilkn_wire_kick(IlknCard *card);
 /* Runs the wire for long enough to train, and for diagnosis to settle. */
 void ilkn_wire_wake(IlknCard *card);
+void ilkn_wire_note_commit(IlknCard *card);
 void ilkn_wire_note_calendar_change(IlknCard *card);
 void ilkn_wire_note_lock_change(IlknCard *card);
 void ilkn_wire_allow_recovery(IlknCard *card);

@@ -3,6 +3,7 @@
 #include "qemu/osdep.h"
 #include "card.h"
 
+#define RING_BLOCK_SIZE     (ILKN_RX_RING_BASE - ILKN_TX_RING_BASE)
 #define RING_ALIGNMENT      64
 #define HEAD_ALIGNMENT      4
 
@@ -11,17 +12,9 @@ static bool is_in_use(const IlknQueue *queue)
     return queue->tx.ring.active || queue->rx.ring.active;
 }
 
-static IlknRing *ring_at(IlknQueue *queue, unsigned *offset)
+static IlknRing *ring_at(IlknQueue *queue, unsigned offset)
 {
-    if (*offset >= ILKN_RX_RING_BASE) {
-        *offset -= ILKN_RX_RING_BASE;
-        return &queue->rx.ring;
-    }
-    if (*offset >= ILKN_TX_RING_BASE) {
-        *offset -= ILKN_TX_RING_BASE;
-        return &queue->tx.ring;
-    }
-    return NULL;
+    return offset < ILKN_RX_RING_BASE ? &queue->tx.ring : &queue->rx.ring;
 }
 
 static uint32_t read_ring(const IlknRing *ring, unsigned offset)
@@ -58,10 +51,8 @@ static uint32_t read_ring(const IlknRing *ring, unsigned offset)
 
 uint32_t ilkn_queue_read(IlknQueue *queue, unsigned offset)
 {
-    IlknRing *ring = ring_at(queue, &offset);
-
-    if (ring) {
-        return read_ring(ring, offset);
+    if (offset >= ILKN_TX_RING_BASE) {
+        return read_ring(ring_at(queue, offset), offset % RING_BLOCK_SIZE);
     }
     switch (offset) {
     case ILKN_QUEUE_REG_CHANNEL:
@@ -237,10 +228,9 @@ static void write_binding(IlknQueue *queue, const char *name, uint32_t *field,
 void ilkn_queue_write(IlknQueue *queue, unsigned offset, uint32_t value)
 {
     IlknCard *card = queue->card;
-    IlknRing *ring = ring_at(queue, &offset);
 
-    if (ring) {
-        write_ring(ring, offset, value);
+    if (offset >= ILKN_TX_RING_BASE) {
+        write_ring(ring_at(queue, offset), offset % RING_BLOCK_SIZE, value);
         return;
     }
     switch (offset) {

@@ -117,29 +117,33 @@ static IlknPlace locate(IlknCard *card, unsigned offset)
 }
 
 /* Staged registers keep any value: the commit judges them. */
-static uint32_t *staged_register(IlknCard *card, IlknPlace place)
+static bool is_staged(IlknPlace place)
 {
-    IlknEntry *entry;
-
     switch (place.area) {
     case AREA_SETTING:
-        return place.offset == ILKN_SETTING_REG_STAGED ?
-               &card->setting[place.block].staged : NULL;
+        return place.offset == ILKN_SETTING_REG_STAGED;
     case AREA_LANE:
-        if (place.offset == ILKN_LANE_REG_TX_MAP) {
-            return &card->regs.tx_map[place.block];
-        }
-        return place.offset == ILKN_LANE_REG_RX_MAP ?
-               &card->regs.rx_map[place.block] : NULL;
-    case AREA_TX_CALENDAR:
-        entry = &card->flow.sent.staged[place.block];
-        break;
-    case AREA_RX_CALENDAR:
-        entry = &card->flow.received.staged[place.block];
-        break;
+        return place.offset <= ILKN_LANE_REG_RX_MAP;
     default:
-        return NULL;
+        return place.area == AREA_TX_CALENDAR || place.area == AREA_RX_CALENDAR;
     }
+}
+
+static uint32_t *staged_register(IlknCard *card, IlknPlace place)
+{
+    IlknRegisters *regs = &card->regs;
+    IlknEntry *entry;
+
+    if (place.area == AREA_SETTING) {
+        return &card->setting[place.block].staged;
+    }
+    if (place.area == AREA_LANE) {
+        return place.offset == ILKN_LANE_REG_TX_MAP ?
+               &regs->tx_map[place.block] : &regs->rx_map[place.block];
+    }
+    entry = place.area == AREA_TX_CALENDAR ?
+            &card->flow.sent.staged[place.block] :
+            &card->flow.received.staged[place.block];
     return place.offset == ILKN_ENTRY_REG_TYPE ? &entry->type
                                                : &entry->channels;
 }
@@ -223,10 +227,9 @@ static uint32_t read_other(IlknCard *card, unsigned offset)
 uint32_t ilkn_register_read(IlknCard *card, unsigned offset)
 {
     IlknPlace place = locate(card, offset);
-    uint32_t *staged = staged_register(card, place);
 
-    if (staged) {
-        return *staged;
+    if (is_staged(place)) {
+        return *staged_register(card, place);
     }
     switch (place.area) {
     case AREA_LINK_COUNTER:
@@ -339,10 +342,9 @@ static void write_lane(IlknCard *card, unsigned offset, uint32_t value)
 void ilkn_register_write(IlknCard *card, unsigned offset, uint32_t value)
 {
     IlknPlace place = locate(card, offset);
-    uint32_t *staged = staged_register(card, place);
 
-    if (staged) {
-        *staged = value;
+    if (is_staged(place)) {
+        *staged_register(card, place) = value;
         return;
     }
     switch (place.area) {

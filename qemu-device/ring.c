@@ -110,7 +110,7 @@ void ilkn_ring_stop(IlknRing *ring)
     ring->halted = false;
     disarm(ring);
     ILKN_LIST_DROP(&card->unpublished, ring, unpublished);
-    g_clear_pointer(&ring->cache, g_free);
+    g_free(g_steal_pointer(&ring->cache));
 }
 
 void ilkn_ring_halt(IlknRing *ring, const char *format, ...)

@@ -8,7 +8,8 @@
 #include "card.h"
 #include "trace.h"
 
-#define BUFFER_LIMIT ILKN_TETHER_MAX_MESSAGE
+#define BUFFER_LIMIT    ILKN_TETHER_MAX_MESSAGE
+#define STALL_NS        (100 * SCALE_MS)
 
 bool ilkn_socket_is_running(IlknCard *card)
 {
@@ -33,8 +34,8 @@ void ilkn_socket_tick(IlknCard *card)
     set_stalled(card, ilkn_socket_is_running(card) &&
                       !ilkn_link_is_looped(card) &&
                       tether->sent > tether->received &&
-                      tether->received == socket->received_at_tick);
-    socket->received_at_tick = tether->received;
+                      qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) -
+                      socket->heard_at >= STALL_NS);
 }
 
 static gboolean became_writable(void *unused, GIOCondition condition,
@@ -74,6 +75,9 @@ static void send_block(IlknCard *card, const IlknBlock *block)
     GByteArray *output = socket->output;
     size_t length = output->len;
 
+    if (socket->tether.sent == socket->tether.received) {
+        socket->heard_at = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+    }
     g_byte_array_set_size(output, length + ILKN_TETHER_MAX_MESSAGE);
     length += ilkn_tether_encode(&socket->tether, block,
                                  ilkn_wire_is_wanted(card),
@@ -111,6 +115,7 @@ static void take_block(IlknCard *card, IlknBlock *block)
 {
     IlknTether *tether = &card->socket.tether;
 
+    card->socket.heard_at = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
     set_stalled(card, false);
     ilkn_link_receive(card, block);
     if (ilkn_link_echoes(card) && tether->sent < tether->received) {
@@ -242,6 +247,8 @@ void ilkn_socket_exit(IlknCard *card)
 
 void ilkn_socket_free(IlknCard *card)
 {
-    g_clear_pointer(&card->socket.input, g_byte_array_unref);
-    g_clear_pointer(&card->socket.output, g_byte_array_unref);
+    if (card->socket.input) {
+        g_byte_array_unref(card->socket.input);
+        g_byte_array_unref(card->socket.output);
+    }
 }

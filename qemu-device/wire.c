@@ -96,6 +96,13 @@ static unsigned training_time(IlknCard *card)
 void ilkn_wire_wake(IlknCard *card)
 {
     owe(card, training_time(card));
+    ilkn_wire_note_commit(card);
+}
+
+/* The peer's calendar is measured afresh, and may be the slowest possible. */
+void ilkn_wire_note_commit(IlknCard *card)
+{
+    owe(card, 3 * ilkn_oob_period(ILKN_MAX_CALENDAR, ILKN_MAX_LANES));
     ilkn_wire_note_calendar_change(card);
     ilkn_wire_allow_recovery(card);
 }
@@ -132,6 +139,9 @@ void ilkn_wire_note_transmitted(IlknCard *card, unsigned word_times,
     wire->word_times += word_times;
     wire->owed -= MIN(wire->owed, word_times);
     wire->training -= MIN(wire->training, word_times);
+    if (card->link.up) {
+        owe(card, card->recorder.lead_in);
+    }
     if (had_data) {
         owe(card, flight_time(card));
         ilkn_wire_allow_recovery(card);

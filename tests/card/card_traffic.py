@@ -2,6 +2,10 @@
 """Packets, and ways to move them that many tests share."""
 
 import random
+from math import ceil
+
+from card_driver import RxRing, TxRing
+from harness.contract import hw
 
 
 def packets(*lengths, seed=1):
@@ -44,3 +48,33 @@ def assert_traffic_passes(source, sink, channel=1):
     source.machine.wait_until(lambda: not sender.outstanding())
     sender.stop()
     receiver.stop()
+
+
+def assert_traffic_returns(card):
+    """Through a loopback, with enough data to need XOFF."""
+    queue, data = card.queue(1), packets(*[30000] * 12)
+    receiver = RxRing(queue).start()
+    TxRing(queue).start().send(*data)
+    card.machine.wait_until(lambda: receiver.status() & hw.RING_XOFF)
+    card.settle()
+    assert receiver.receive(len(data)) == data
+
+
+def headroom(card, **instead):
+    """The datasheet's formula, for the settings in force."""
+    def setting(name):
+        return instead[name] if name in instead else card.active(name)
+
+    lanes, entries = setting("rx_lanes"), setting("tx_calendar_len")
+    burst_max = setting("burst_max")
+    if setting("flow_control") == hw.HW_FLOW_IN_BAND:
+        in_word = 24 if setting("multi_use") == hw.HW_USE_CALENDAR else 16
+        period = ceil(ceil(entries / in_word) * (burst_max + 8) * lanes /
+                      setting("tx_lanes"))
+    else:
+        status = (13 + lanes) * setting("oob_status")
+        period = 8 * lanes * ceil((entries + 4 * ceil(entries / 64) + status +
+                                   68) / 2)
+    finishes = setting("tx_mode") == hw.HW_MODE_PACKET_FINISH
+    return (8 * lanes * card.read(hw.REG_CAP_XOFF_DELAY) + period +
+            2 * burst_max + hw.MAX_PACKET * finishes)

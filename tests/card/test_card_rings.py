@@ -130,6 +130,25 @@ def test_a_stop_closes_the_open_packet_despite_xoff(link):
     assert receiver.drain() == [b"whole", hw.DESC_ABORTED, b"next"]
 
 
+def test_after_a_stop_exactly_the_completed_packets_arrive(link):
+    """Each packet is one burst, so only its EOP can be left to send."""
+    a, b = link
+    commit_both(a, b, burst_max=2048)
+    sender, receiver = a.sender(1, 8192), b.receiver(1, 8192)
+
+    def stop_in_mid_stream():
+        for _ in range(sender.size):
+            sender.put(0, 2048, hw.DESC_EOP)
+        sender.ring_doorbell()
+        sender.stop()
+        arrived = receiver.drain()
+        assert arrived.count(bytes(2048)) == sender.head_word()
+        sender.start()
+        return hw.DESC_ABORTED in arrived
+
+    a.machine.wait_until(stop_in_mid_stream)
+
+
 def test_the_closing_burst_waits_for_the_link_and_goes_first(link):
     a, b = link
     sender, receiver = hold_mid_packet(a, b)
