@@ -125,7 +125,7 @@ static const struct command commands[] = {
 		.arguments = "PORT FILE... [only CHANNELS] [to CHANNEL] [speed FACTOR] [wait]",
 		.summary = "Send recorded packets, each on its own channel.",
 		.details = "  only CHANNELS  leave out the other recorded channels\n"
-			   "  to CHANNEL     send everything on one channel; takes any pcap file\n"
+			   "  to CHANNEL     send all on one channel; takes any pcap file\n"
 			   "  speed FACTOR   follow the recorded times; 2 is twice as fast\n"
 			   "  wait           return only when all has left the card\n",
 	}, {}
