@@ -116,7 +116,7 @@ static const struct command commands[] = {
 		.name = "record", .run = cmd_record,
 		.arguments = "PORT CHANNELS PREFIX [size BYTES] [files N] [count N] [time S]",
 		.summary = "Receive channels into PREFIX-000000.pcapng and on.",
-		.details = "  size BYTES    start the next file at this size; k, M or G may follow\n"
+		.details = "  size BYTES    start the next file at this size; takes k, M and G\n"
 			   "  files N       keep only the newest N files\n"
 			   "  count N       stop after N packets\n"
 			   "  time S        stop after S seconds\n",

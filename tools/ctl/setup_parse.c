@@ -34,7 +34,7 @@ static bool read_line(struct parser *parser)
 			break;
 		if (!byte)
 			return complain(parser->problem,
-					"a zero byte: the file must be UTF-8 text, not UTF-16 or binary");
+					"a zero byte: the file must be UTF-8 text, not UTF-16");
 		if (length == MAX_LINE)
 			return complain(parser->problem, "the line is longer than %d bytes",
 					MAX_LINE);
