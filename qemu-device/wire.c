@@ -10,15 +10,16 @@
 #include "qemu/main-loop.h"
 #include "card.h"
 
-#define BLOCKS_IN_RUN       8
+#define BLOCKS_IN_RUN       4
 /* A small packet need not wait for the rest of a long block. */
 #define FIRST_STRIDE        16
 /* Long enough for a vCPU that waits for the big lock to get it. */
 #define BREATHER_NS         (20 * SCALE_US)
 #define HEARTBEAT_NS        (50 * SCALE_MS)
-#define PACED_TICK_NS       (5 * SCALE_MS)
+#define PACED_TICK_NS       (10 * SCALE_MS)
 /* Four to lose a stale lock, five to gain one, three for the status bits. */
 #define TRAINING_METAFRAMES 12
+#define STATUS_METAFRAMES   3
 #define RECOVERY_ATTEMPTS   4
 
 /* The cards that share one wire time. */
@@ -116,7 +117,10 @@ void ilkn_wire_note_calendar_change(IlknCard *card)
 /* Only paced, as a link can flap for ever. */
 void ilkn_wire_note_lock_change(IlknCard *card)
 {
-    card->wire.training = training_time(card);
+    unsigned metaframe = ilkn_active(card, ILKN_SET_METAFRAME);
+
+    card->wire.training = card->link.aligned ? STATUS_METAFRAMES * metaframe
+                                             : training_time(card);
 }
 
 /* Only for a while, as a peer that is set otherwise never completes one. */

@@ -256,7 +256,7 @@ def test_prbs(link, pattern):
     b.fault("ber", "1:1e-4")
     names = "PRBS_BITS", "PRBS_ERRORS"
     before = [b.lane_counters(name)[1] for name in names]
-    a.machine.advance(SECOND // 2)
+    a.machine.advance(2 * SECOND)
     bits, errors = [b.lane_counters(name)[1] - earlier
                     for name, earlier in zip(names, before)]
     assert bits > 10_000_000
