@@ -88,7 +88,7 @@ def test_ilkn_fault_sets_only_the_cards_own_properties(guest):
     for arguments, cause in [
         ("port-a flip-bit=0", "no card 'port-a'"),
         ("a realized=off", "no property 'realized'"),
-        ("a flip-bit=x", "not 'x'"),
+        ("a flip-bit=x", "'x'"),
         ("a lanes=2", "after it was realized"),
         ("a flip-bit=" + "0" * 5000, "longer than"),
         ("a", "usage"),

@@ -15,6 +15,22 @@ from .steps import announce
 
 RELEASE_BY_VERSION = {"7.2": "bookworm", "10.0": "trixie"}
 CARD_FOLDER = "hw/net/ilkn"
+INT3_FIX = Path(__file__).with_name("qemu-stale-int3.inc")
+
+
+def _insert_before(path: Path, anchor: str, text: str) -> None:
+    before, found, after = path.read_text().partition(anchor)
+    if not found:
+        raise BuildError(f"{path} does not have the text {anchor!r}")
+    path.write_text(before + text + anchor + after)
+
+
+def _fix_stale_int3(tree: Path) -> None:
+    helpers = tree / "target/i386/tcg/excp_helper.c"
+    _insert_before(helpers, "    raise_interrupt(env, intno, ",
+                   "    restart_if_stale_int3(env, intno, next_eip_addend);\n")
+    _insert_before(helpers, "G_NORETURN void helper_raise_interrupt(",
+                   INT3_FIX.read_text())
 
 
 @dataclass(frozen=True)
@@ -25,10 +41,11 @@ class DebianSource:
     meson_release: str
 
     def identity(self) -> str:
-        return self.meson_release
+        return digest(self.meson_release, INT3_FIX.read_text())
 
     def unpack(self, tree: Path) -> None:
         debian.release(self.meson_release).unpack_source("qemu", tree)
+        _fix_stale_int3(tree)
 
 
 @dataclass(frozen=True)
@@ -88,8 +105,6 @@ def graft_card(tree: Path) -> None:
         meson.write("subdir('ilkn')\n")
     with open(tree / "hw/net/Kconfig", "a") as kconfig:
         kconfig.write("\nsource ilkn/Kconfig\n")
-    top = tree / "meson.build"
-    before, anchor, after = top.read_text().partition("    'hw/net',\n")
-    if not anchor:
-        raise BuildError(f"{top} has no 'hw/net' in trace_events_subdirs")
-    top.write_text(f"{before}{anchor}    '{CARD_FOLDER}',\n{after}")
+    # This is in the list trace_events_subdirs.
+    _insert_before(tree / "meson.build", "    'hw/net',\n",
+                   f"    '{CARD_FOLDER}',\n")
