@@ -20,7 +20,8 @@ LINK_ENTRY = (hw.HW_ENTRY_LINK, 0)
 
 
 def channels(first, last=None):
-    return hw.HW_ENTRY_CHANNELS, (first if last is None else last) << 16 | first
+    last = first if last is None else last
+    return hw.HW_ENTRY_CHANNELS, last << 16 | first
 
 
 def one_entry_each(count):

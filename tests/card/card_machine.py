@@ -28,7 +28,8 @@ class QmpError(Exception):
 
 def command_line(qemu, *arguments):
     ports = [argument for slot, name in enumerate(PORTS, 1) for argument in (
-        "-device", f"pcie-root-port,id=port-{name},chassis={slot},addr={slot}")]
+        "-device",
+        f"pcie-root-port,id=port-{name},chassis={slot},addr={slot}")]
     return [str(qemu), "-machine", "q35", "-accel", "qtest", "-nodefaults",
             "-display", "none", "-global",
             "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",

@@ -20,7 +20,8 @@ def boot(qemu_binary, tmp_path):
         return machines[-1]
 
     yield start
-    errors = [error for machine in machines for error in machine.guest_errors()]
+    errors = [error for machine in machines
+              for error in machine.guest_errors()]
     for machine in machines:
         machine.close()
     assert errors == []

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Training, cable faults, diagnosis, loopbacks, PRBS and the cost of idling."""
+"""Training, faults, diagnosis, loopbacks, PRBS and the cost of idling."""
 
 import pytest
 
@@ -11,7 +11,8 @@ from harness.contract import hw
 
 ALL_LANES = [0, 1, 2, 3]
 HEALTHY_LANE = (hw.LANE_SIGNAL | hw.LANE_WORD_LOCK | hw.LANE_SCRAMBLER_LOCK |
-                hw.LANE_SYNC_SEEN | hw.LANE_PEER_LANE_OK | hw.LANE_PEER_LINK_OK)
+                hw.LANE_SYNC_SEEN | hw.LANE_PEER_LANE_OK |
+                hw.LANE_PEER_LINK_OK)
 SECOND = 1_000_000_000
 
 
@@ -38,7 +39,8 @@ def test_retraining_is_seen_at_both_ends(link, interrupt):
     a.machine.qmp("cont")
     a.settle()
     for card, receiver in zip(link, receivers):
-        assert (card.link_changes(), card.counter("ALIGNMENT_LOSSES")) == (3, 1)
+        assert card.link_changes() == 3
+        assert card.counter("ALIGNMENT_LOSSES") == 1
         assert receiver.drain()[-1] & hw.DESC_LINK_LOST
     assert_traffic_passes(a, b)
 
@@ -85,7 +87,8 @@ def test_bit_errors_never_pass_unmarked(link):
     expected, marked, gaps = 0, True, 0
     for item in receiver.drain():
         if item != hw.DESC_DAMAGED:
-            assert number[item] == expected or marked and number[item] > expected
+            assert number[item] >= expected
+            assert marked or number[item] == expected
             gaps += number[item] > expected
             expected = number[item] + 1
         marked = item == hw.DESC_DAMAGED
@@ -205,9 +208,11 @@ def test_other_burst_sizes_are_counted(link):
     receiver = b.receiver(1)
     a.sender(1).send(b"a", bytes(200))
     assert receiver.drain() == [b"a", hw.DESC_DAMAGED]
-    assert b.counter("BURST_MAX_ERRORS") == b.counter("BURST_SHORT_ERRORS") == 1
+    assert b.counter("BURST_MAX_ERRORS") == 1
+    assert b.counter("BURST_SHORT_ERRORS") == 1
     b.commit()
-    assert b.read_many([hw.REG_PEER_BURST_MAX, hw.REG_PEER_BURST_SHORT]) == [0, 0]
+    assert b.read(hw.REG_PEER_BURST_MAX) == 0
+    assert b.read(hw.REG_PEER_BURST_SHORT) == 0
 
 
 def test_cards_with_different_lane_counts(cabled):

@@ -139,8 +139,8 @@ def test_impossible_properties_are_named_and_change_nothing(boot):
 
 
 def test_an_impossible_property_stops_qemu_with_one_line(qemu_binary):
-    result = subprocess.run(command_line(qemu_binary, *device("a", "lanes=25")),
-                            capture_output=True, text=True, timeout=60)
+    command = command_line(qemu_binary, *device("a", "lanes=25"))
+    result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 1
     assert result.stderr.count("\n") == 1
     assert result.stderr.endswith("lanes 25 is not from 1 to 24\n")

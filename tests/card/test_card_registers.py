@@ -17,7 +17,8 @@ SMALL = "queues=4,vectors=2,calendar-size=16,channels=300"
 def blocks(card):
     """Return the offsets of the blocks that each register prefix is in."""
     def count(base, stride, capability):
-        return [base + stride * index for index in range(card.read(capability))]
+        return [base + stride * index
+                for index in range(card.read(capability))]
 
     queues = count(hw.QUEUE_BASE, hw.QUEUE_STRIDE, hw.REG_CAP_QUEUES)
     return {
@@ -148,7 +149,8 @@ def test_unnamed_offsets_read_and_take_only_zero(small):
                                     hw.TX_CALENDAR_BASE, QUEUE + 0x300)
                for offset in range(start, start + 0x200, 4)
                if offset not in before]
-    small.write_many([(offset, value) for offset in offsets for value in (0, 1)])
+    small.write_many([(offset, value) for offset in offsets
+                      for value in (0, 1)])
     errors = small.machine.guest_errors()
     assert len(errors) == len(offsets)
     assert all("does not exist" in error for error in errors)
@@ -230,8 +232,8 @@ def test_each_misuse_is_named_and_changes_nothing(small):
         assert snapshot(small) == before, cause
 
 
-@pytest.mark.parametrize("access", ["writeb {} 1", "writew {} 1", "writeq {} 1",
-                                    "readb {}"])
+@pytest.mark.parametrize("access", ["writeb {} 1", "writew {} 1",
+                                    "writeq {} 1", "readb {}"])
 def test_only_whole_words_are_accessed(small, access):
     offset = hw.REG_TEST_DMA_ADDR
     assert not small.machine.qtest(access.format(small.base + offset))

@@ -184,7 +184,8 @@ def test_broken_sop_and_eop_sequences(cabled):
     a.sender(0x100).send(bytes(1000))
     a.sender(0x101).send(b"intruder")
     a.set_bus_master(True)
-    assert receiver.drain() == [hw.DESC_SEQUENCE, b"intruder", hw.DESC_SEQUENCE]
+    assert receiver.drain() == [hw.DESC_SEQUENCE, b"intruder",
+                                hw.DESC_SEQUENCE]
     assert (b.counter("EOP_ERRORS"), b.counter("SOP_ERRORS")) == (1, 1)
 
 

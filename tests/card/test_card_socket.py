@@ -125,7 +125,8 @@ def test_far_loopback(pair):
 def test_a_fault_wakes_both_ends(pair):
     a, b = pair
     b.set("cut", "1")
-    a.machine.wait_until(lambda: a.lanes_with(hw.LANE_PEER_LANE_OK) == [0, 2, 3])
+    a.machine.wait_until(
+        lambda: a.lanes_with(hw.LANE_PEER_LANE_OK) == [0, 2, 3])
     b.set("cut", "none")
     wait_for_link(a, b)
     assert a.link_changes() == 3

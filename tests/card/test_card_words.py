@@ -74,7 +74,8 @@ def test_metaframe(link, metaframe):
     a, b = link
     commit_both(a, b, metaframe=metaframe)
     times = record_packets(a, b, packets(3000)).sync_times()
-    assert {later - earlier for earlier, later in pairwise(times)} == {metaframe}
+    spacings = {later - earlier for earlier, later in pairwise(times)}
+    assert spacings == {metaframe}
 
 
 @pytest.mark.parametrize("settings, length, cut", [
@@ -166,7 +167,8 @@ def test_bits_31_24_as_channel(cabled):
 
 def test_bits_31_24_as_calendar(link):
     a, b = link
-    commit_both(a, b, multi_use=hw.HW_USE_CALENDAR, calendar=one_entry_each(48))
+    commit_both(a, b, multi_use=hw.HW_USE_CALENDAR,
+                calendar=one_entry_each(48))
     with Recording(b) as recording:
         b.receiver(17), b.receiver(47)
     assert recording.last_calendar(24) == "0" * 17 + "1" + "0" * 29 + "1"
@@ -238,7 +240,8 @@ def test_each_kind_of_calendar_entry(link):
     assert calendar_after(lambda: [
         b.receiver(channel, buffers=0) for channel in (1, 5, 6, 20, 255)
     ]) == "11010101" + "0" * 8
-    assert calendar_after(lambda: a.sender(5).send(bytes(64)))[:8] == "11010001"
+    assert calendar_after(
+        lambda: a.sender(5).send(bytes(64)))[:8] == "11010001"
     assert calendar_after(lambda: a.sender(20).send(bytes(64)))[0] == "0"
 
 

@@ -33,7 +33,8 @@ def disagreements(header, datasheet):
           for row in rows_with("Register", datasheet)],
         *[(row["Field"], (int(row["Offset"]), int(row["Bits"])))
           for row in rows_with("Field", datasheet)]]
-    repeated = {entry for entry in in_datasheet if in_datasheet.count(entry) > 1}
+    repeated = {entry for entry in in_datasheet
+                if in_datasheet.count(entry) > 1}
     return {name for name, _ in set(in_header) ^ set(in_datasheet) | repeated}
 
 
@@ -46,7 +47,8 @@ def test_the_parser_misses_no_name_in_the_header():
 
 
 def test_the_text_uses_only_names_that_exist():
-    used = set(re.findall(r"\b[A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+\b(?!_)", DATASHEET))
+    used = set(re.findall(r"\b[A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+\b(?!_)",
+                          DATASHEET))
     assert used - set(header_names()) == {"FC_CLK", "FC_DATA", "FC_SYNC"}
 
 
