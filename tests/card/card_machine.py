@@ -73,8 +73,9 @@ class Machine:
         with qtest, qmp:
             qtest.settimeout(PATIENCE)
             qmp.settimeout(PATIENCE)
-            self._qtest = qtest.makefile("rw")
-            self._qmp = qmp.makefile("rw")
+            # Binary, as a write to a text stream drops what it read ahead.
+            self._qtest = qtest.makefile("rwb")
+            self._qmp = qmp.makefile("rwb")
         self._reply(self._qmp)
         self.qmp("qmp_capabilities")
         self.map_configuration_space()
@@ -87,7 +88,7 @@ class Machine:
         self.memory.close()
 
     def _reply(self, stream):
-        line = stream.readline()
+        line = stream.readline().decode()
         assert line, f"QEMU ended: {self.stderr()}"
         return line
 
@@ -99,7 +100,7 @@ class Machine:
         results = []
         for start in range(0, len(commands), 256):
             batch = commands[start:start + 256]
-            self._qtest.write("".join(command + "\n" for command in batch))
+            self._qtest.write("\n".join(batch).encode() + b"\n")
             self._qtest.flush()
             for command in batch:
                 status, *value = self._reply(self._qtest).split()
@@ -112,7 +113,7 @@ class Machine:
 
     def qmp(self, command, **arguments):
         self._qmp.write(json.dumps({"execute": command,
-                                    "arguments": arguments}))
+                                    "arguments": arguments}).encode())
         self._qmp.flush()
         while "event" in (answer := json.loads(self._reply(self._qmp))):
             self.events.append(answer["event"])
