@@ -18,6 +18,7 @@ struct ilkn_slot {
 	u32 len;
 	u32 packet_len;		/* TX: set on a packet's last slot only */
 	bool mapped_single;
+	u8 user;
 };
 
 struct ilkn_ring {

@@ -20,13 +20,17 @@ static u32 ilkn_writer_free_slots(struct ilkn_ring *ring, u16 end, u64 *bytes)
 	return packets;
 }
 
+static void ilkn_writer_post(struct ilkn_ring *ring)
+{
+	const struct ilkn_slot *slot = ilkn_ring_slot(ring, ring->tail);
+
+	ilkn_ring_post(ring, slot->len, slot->packet_len ? ILKN_DESC_EOP : 0, slot->user);
+}
+
 static void ilkn_writer_reap(struct ilkn_ring *ring)
 {
 	u32 packets;
 	u64 bytes;
-
-	if (!ring->running)
-		return;
 
 	ilkn_ring_update_head(ring);
 	packets = ilkn_writer_free_slots(ring, ring->head, &bytes);
@@ -36,35 +40,63 @@ static void ilkn_writer_reap(struct ilkn_ring *ring)
 	}
 }
 
+static void ilkn_reverse_slots(struct ilkn_slot *first, struct ilkn_slot *end)
+{
+	while (end - first > 1) {
+		end--;
+		swap(*first, *end);
+		first++;
+	}
+}
+
+/* What a reset left queued goes first. A ring starts at slot 0, so it moves there. */
 void ilkn_writer_start(struct ilkn_channel *chan)
 {
+	struct ilkn_ring *ring = chan->ring[ILKN_TX];
+	struct ilkn_slot *oldest;
+	u32 queued;
+
 	mutex_lock(&chan->writer.lock);
-	ilkn_ring_start(chan->ring[ILKN_TX]);
+	queued = ilkn_ring_used(ring);
+	oldest = ilkn_ring_slot(ring, ring->next);
+	ilkn_reverse_slots(ring->slots, oldest);
+	ilkn_reverse_slots(oldest, ring->slots + ring->size);
+	ilkn_reverse_slots(ring->slots, ring->slots + ring->size);
+
+	ilkn_ring_start(ring);
+	while (queued--)
+		ilkn_writer_post(ring);
+	ilkn_ring_kick(ring);
 	mutex_unlock(&chan->writer.lock);
 	wake_up_interruptible_all(&chan->wait);
 }
 
-/* What is unsent is dropped: sent again, it might reach the peer twice. */
-void ilkn_writer_stop(struct ilkn_channel *chan)
+/*
+ * A sound card delivers no packet that it has not completed, so the rest can
+ * be kept. After a fault that is unknown, and a loss is better than a repeat.
+ */
+static void ilkn_writer_stop_ring(struct ilkn_channel *chan, bool keep)
 {
 	struct ilkn_ring *ring = chan->ring[ILKN_TX];
-	u32 dropped;
 	u64 bytes;
 
-	if (!ring->running)
-		return;
-
 	mutex_lock(&chan->writer.lock);
-	ilkn_ring_stop(ring);
-	ilkn_ring_update_head(ring);
-	ilkn_count(ring->tally, tx_packets, ilkn_writer_free_slots(ring, ring->head, &bytes));
-	ilkn_count(ring->tally, tx_bytes, bytes);
-	dropped = ilkn_writer_free_slots(ring, ring->tail, &bytes);
-	ilkn_count(ring->tally, tx_dropped, dropped);
-	if (dropped)
+	if (ring->running) {
+		ilkn_ring_stop(ring);
+		ilkn_writer_reap(ring);
+		keep = keep && !READ_ONCE(ring->port->fault);
+	}
+	if (!keep && ilkn_ring_used(ring)) {
+		ilkn_count(ring->tally, tx_dropped, ilkn_writer_free_slots(ring, ring->tail, &bytes));
 		chan->writer.lost = true;
+	}
 	mutex_unlock(&chan->writer.lock);
 	wake_up_interruptible_all(&chan->wait);
+}
+
+void ilkn_writer_stop(struct ilkn_channel *chan)
+{
+	ilkn_writer_stop_ring(chan, true);
 }
 
 int ilkn_writer_open(struct ilkn_channel *chan)
@@ -99,7 +131,7 @@ void ilkn_writer_destroy(struct ilkn_channel *chan)
 	if (!(chan->users & (ILKN_WRITER | ILKN_DRAINING)))
 		return;
 
-	ilkn_writer_stop(chan);
+	ilkn_writer_stop_ring(chan, false);
 	mutex_lock(&chan->writer.lock);
 	chan->ring[ILKN_TX] = NULL;
 	mutex_unlock(&chan->writer.lock);
@@ -114,7 +146,8 @@ static bool ilkn_writer_has_queued(struct ilkn_channel *chan)
 	bool queued;
 
 	mutex_lock(&chan->writer.lock);
-	ilkn_writer_reap(ring);
+	if (ring->running)
+		ilkn_writer_reap(ring);
 	queued = ilkn_ring_used(ring);
 	if (queued)
 		ilkn_channel_arm_file(ring);
@@ -147,9 +180,10 @@ void ilkn_writer_discard(struct ilkn_channel *chan)
 {
 	if (chan->users & ILKN_DRAINING) {
 		ilkn_writer_destroy(chan);
-	} else if (chan->users & ILKN_WRITER && chan->port->running) {
-		ilkn_writer_stop(chan);
-		ilkn_writer_start(chan);
+	} else if (chan->users & ILKN_WRITER) {
+		ilkn_writer_stop_ring(chan, false);
+		if (chan->port->running)
+			ilkn_writer_start(chan);
 	}
 }
 
@@ -162,7 +196,8 @@ static int ilkn_writer_check(struct ilkn_channel *chan)
 		chan->writer.lost = false;
 		return -EIO;
 	}
-	ilkn_writer_reap(chan->ring[ILKN_TX]);
+	if (chan->ring[ILKN_TX]->running)
+		ilkn_writer_reap(chan->ring[ILKN_TX]);
 	return 0;
 }
 
@@ -213,9 +248,13 @@ static ssize_t ilkn_writer_queue(struct ilkn_channel *chan, struct iov_iter *fro
 		return err;
 
 	for (left = len; left; left -= part) {
+		struct ilkn_slot *slot = ilkn_ring_slot(ring, ring->tail);
+
 		part = min_t(size_t, left, PAGE_SIZE);
-		ilkn_ring_slot(ring, ring->tail)->packet_len = part == left ? len : 0;
-		ilkn_ring_post(ring, part, part == left ? ILKN_DESC_EOP : 0, user);
+		slot->len = part;
+		slot->packet_len = part == left ? len : 0;
+		slot->user = user;
+		ilkn_writer_post(ring);
 		chan->writer.posted++;
 	}
 	ilkn_ring_kick(ring);
@@ -274,7 +313,8 @@ __poll_t ilkn_writer_poll(struct ilkn_channel *chan)
 		goto unlock;
 
 	ring = chan->ring[ILKN_TX];
-	ilkn_writer_reap(ring);
+	if (ring->running)
+		ilkn_writer_reap(ring);
 	if (chan->writer.lost)
 		events |= EPOLLERR;
 	if (ilkn_writer_has_room(ring, READ_ONCE(chan->max_packet)))

@@ -11,6 +11,8 @@ pytest_plugins = ["harness.guest_fixture", "harness.builds", "harness.cmocka",
 
 def pytest_addoption(parser):
     parser.addoption("--qemu", metavar="VERSION", help="the QEMU to test")
+    parser.addoption("--every-kernel", action="store_true",
+                     help="ignore the usual_kernel marker")
 
 
 def pytest_configure():

@@ -14,6 +14,9 @@ from .commands import DEFAULT_TIMEOUT, Command, CommandFailed, Result
 from .splats import find_splats
 
 CLEAN_UP_TIMEOUT = 30
+NO_FAULTS = {"ber": "0", "seed": "1", "cut": "none", "skew": "none",
+             "invert": "none", "lane-order": "straight", "repeater-ppm": "0",
+             "oob-cut": "off", "oob-ber": "0", "flip-bit": "none", "record": ""}
 RESET_SCRIPT = Path(__file__).with_name("reset-guest")
 
 
@@ -68,10 +71,16 @@ class Guest:
             self.machine.agent.kill_all(CLEAN_UP_TIMEOUT)
             self.run(f"exec {shlex.quote(str(RESET_SCRIPT))}",
                      timeout=CLEAN_UP_TIMEOUT)
+            self._mend_cable()
             self._flush_console()
         except (VmError, CommandFailed) as error:
             problems.append(f"cleaning up: {error}")
         return problems + self.complaints()
+
+    def _mend_cable(self) -> None:
+        for card in self.machine.settings.cards:
+            for name, value in NO_FAULTS.items():
+                self.qmp("qom-set", path=card, property=name, value=value)
 
     def _flush_console(self) -> None:
         """The console keeps order, so a marker arrives after all before it."""

@@ -42,6 +42,9 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         kernels = marker.args if marker else KERNELS
         if not kernels or set(kernels) - set(KERNELS):
             pytest.fail(f"kernels() takes some of {KERNELS}, not {kernels}")
+        usual = metafunc.definition.get_closest_marker("usual_kernel")
+        if usual and not metafunc.config.option.every_kernel:
+            kernels = usual.args
         metafunc.parametrize("guest", kernels, indirect=True)
 
 

@@ -69,6 +69,11 @@ def _parser() -> argparse.ArgumentParser:
         parser.add_argument(flag, type=_properties, action="extend",
                             default=[], metavar="PROP=VALUE,...",
                             help=f"properties of {scope}")
+    cable = parser.add_mutually_exclusive_group()
+    cable.add_argument("--listen", metavar="SOCKET",
+                       help="have one card, whose cable is this unix socket")
+    cable.add_argument("--connect", metavar="SOCKET",
+                       help="the same, for the other end of that cable")
     parser.add_argument("--out", type=Path, metavar="DIR",
                         help="a folder that the guest may write to, which "
                         "also gets the console and QEMU logs")
@@ -91,6 +96,13 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     options.command = arguments[split + 1:]
     if options.command[:1] == [""]:
         parser.error("the command's name is empty")
+    options.cable = options.listen or options.connect or ""
+    if options.cable and options.card_b:
+        parser.error("with --listen or --connect there is no card b")
+    # QEMU would delete it to make the socket.
+    if options.listen and Path(options.listen).exists() \
+            and not Path(options.listen).is_socket():
+        parser.error(f"--listen {options.listen}: exists, and is no socket")
     if options.out:
         options.out = options.out.resolve()
         try:
@@ -104,7 +116,8 @@ def _run(options: argparse.Namespace) -> int:
     built = products.build(options.kernel, options.qemu)
     settings = Settings(options.kernel, options.iommu,
                         (*options.card, *options.card_a),
-                        (*options.card, *options.card_b))
+                        (*options.card, *options.card_b),
+                        options.cable, bool(options.listen))
     with closing(Machine(built, settings, options.out)) as machine:
         signal.setitimer(signal.ITIMER_REAL, options.timeout or 0)
         try:

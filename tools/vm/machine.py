@@ -15,7 +15,7 @@ from .jobs import Agent
 from .logs import Log
 from .products import Products
 from .qmp import Qmp
-from .settings import CARDS, Settings
+from .settings import Settings
 
 BOOT_TIMEOUT = 120
 LINK_TIMEOUT = 30
@@ -31,6 +31,7 @@ class Machine:
 
     def __init__(self, products: Products, settings: Settings,
                  out: Path | None = None) -> None:
+        self.settings = settings
         with ExitStack() as cleanup:
             scratch = Path(cleanup.enter_context(
                 tempfile.TemporaryDirectory(prefix="ilkn-vm-")))
@@ -96,7 +97,7 @@ class Machine:
                 raise self._boot_error(complaint.decode().strip())
             if wait_for_link:
                 self.wait_for_console(LINK_UP_MESSAGE, start, LINK_TIMEOUT,
-                                      count=len(CARDS))
+                                      count=len(self.settings.cards))
         except (GuestDied, GuestTimeout) as error:
             raise self._boot_error(f"loading ilkn.ko: {error}") from None
 

@@ -42,6 +42,16 @@ def _card(name: str, slot: int, *properties: str) -> list[str]:
                      *properties)]
 
 
+def _cards(settings: Settings) -> list[str]:
+    if not settings.cable:
+        return [*_card("a", 1, *settings.card_a),
+                *_card("b", 2, "peer=a", *settings.card_b)]
+    role = ["server=on", "wait=off"] if settings.listens else ["reconnect=1"]
+    return [*_option("-chardev", "socket", "id=cable",
+                     f"path={settings.cable}", *role),
+            *_card("a", 1, "chardev=cable", *settings.card_a)]
+
+
 def compose(products: Products, settings: Settings, initramfs: Path,
             logs: Path, out: Path | None,
             sockets: Mapping[str, int]) -> list[str]:
@@ -71,8 +81,7 @@ def compose(products: Products, settings: Settings, initramfs: Path,
         "-device", f"virtserialport,chardev=fault,name={frames.FAULT_PORT}",
         *_shared_folder("host", Path("/"), "readonly=on"),
         *(_shared_folder("out", out) if out else []),
-        *_card("a", 1, *settings.card_a),
-        *_card("b", 2, "peer=a", *settings.card_b),
+        *_cards(settings),
         "-kernel", str(products.kernel.image), "-initrd", str(initramfs),
         "-append", " ".join(kernel_arguments),
     ]

@@ -7,7 +7,7 @@ from .kernel import DEFAULT_KERNEL
 
 CARDS = ("a", "b")
 # The layout of the machine depends on these.
-RESERVED_PROPERTIES = ("driver", "id", "bus", "addr", "peer")
+RESERVED_PROPERTIES = ("driver", "id", "bus", "addr", "peer", "chardev")
 
 
 @dataclass(frozen=True, order=True)
@@ -17,6 +17,13 @@ class Settings:
     # PROPERTY=VALUE items; of two for one property, the later wins.
     card_a: tuple[str, ...] = ()
     card_b: tuple[str, ...] = ()
+    # With a socket's path, card a is alone, and its cable is that socket.
+    cable: str = ""
+    listens: bool = False
+
+    @property
+    def cards(self) -> tuple[str, ...]:
+        return CARDS[:1] if self.cable else CARDS
 
 
 def parse_properties(text: str) -> tuple[str, ...]:

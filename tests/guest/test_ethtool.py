@@ -1,0 +1,183 @@
+# SPDX-License-Identifier: GPL-2.0
+"""ethtool and devlink, on the port and on a channel."""
+
+import re
+import struct
+
+import pytest
+
+from cards import (FOR_EVER, Traffic, add_hosts, add_netdevs, ask,
+                   ethtool_stats, eventually, exchange, flawless, large_cards,
+                   link, nodes, refusal, start_iperf3, stats64, wait_for_link)
+
+
+def test_link_and_driver(guest):
+    add_netdevs(guest, 1)
+    guest.run("ip link set ilkn0 up")
+    rate = link(guest)["caps"]["lane_rate"]
+    for netdev in ("ilkn0", "ilkn0.1"):
+        text = guest.run(f"ethtool {netdev}; ethtool -i {netdev}").stdout
+        for line in (f"Speed: {4 * rate * 64 // 67000}Mb/s", "Lanes: 4",
+                     "Duplex: Full", "Link detected: yes", "driver: ilkn",
+                     "firmware-version: 1.0", "bus-info: 0000:01:00.0"):
+            assert line in text
+
+    guest.fault("a", "invert=0")
+    eventually(lambda: "Link detected: no (Logical mismatch, PCS did not "
+               "acquire AM lock)" in guest.run("ethtool ilkn0.1").stdout)
+
+
+def test_devlink_info(guest):
+    cards = ask(guest, "devlink -j dev info")["info"].values()
+    assert [card["driver"] for card in cards] == ["ilkn", "ilkn"]
+    assert len({card["serial_number"] for card in cards}) == 2
+    for card in cards:
+        assert card["versions"]["running"] == {"fw.mgmt.api": "1.0"}
+
+
+def test_rings_and_mtu_change_under_traffic(guest):
+    add_hosts(guest, 1)
+    client = start_iperf3(guest, 1, 3)
+    guest.run("""for size in 64 1024 128 64; do for n in 0 1; do
+            ip netns exec ns$n ethtool -G ilkn$n.1 rx $size tx $size
+            ip -n ns$n link set ilkn$n.1 mtu $((1500 + size))
+        done; done""")
+    client.wait()
+    assert "rx 100 is not a power of two" in refusal(
+        guest, "ip netns exec ns0 ethtool -G ilkn0.1 rx 100")
+    assert re.findall(r"^[RT]X:\s+(\d+)", guest.run(
+        "ip netns exec ns0 ethtool -g ilkn0.1").stdout, re.MULTILINE) == [
+            "16384", "16384", "64", "64"]
+
+
+def test_bursts_round_the_budget_and_the_ring(guest):
+    """Packets queued behind XOFF all arrive at once when the netdev opens."""
+    add_netdevs(guest, 1)
+    guest.run("ethtool -G ilkn1.1 rx 128")
+    total = 0
+    for count in (63, 64, 65, 127, 128, 129):
+        guest.run("ip link set ilkn1.1 down")
+        Traffic(guest, "send", count, ["ilkn0.1"], (24, 60)).finish()
+        guest.run("ip link set ilkn1.1 up")
+        total += count
+        eventually(lambda: stats64(guest, "ilkn1.1")["rx"]["packets"] == total)
+
+
+def test_moderation_saves_interrupts(guest):
+    def interrupts_for_pings():
+        count = "grep ilkn1- /proc/interrupts"
+        before, after = guest.run(
+            f"{count}; ip netns exec ns0 ping -q -c 100 -i 0.002 -l 100 "
+            f"10.0.1.2 >&2; echo /; {count}").stdout.split("/")
+        return sum(sign * int(number)
+                   for sign, text in ((-1, before), (1, after))
+                   for line in text.strip().splitlines()
+                   for number in line.split()[1:3])
+
+    add_hosts(guest, 1)
+    ethtool = "ip netns exec ns1 ethtool"
+    guest.run(f"{ethtool} -C ilkn1.1 rx-usecs 60000 tx-usecs 60000 rx-frames 90")
+    text = guest.run(f"{ethtool} -c ilkn1.1").stdout
+    assert re.search(r"rx-usecs:\s+60000\s+rx-frames:\s+90", text)
+    assert "up to 65535" in refusal(guest,
+                                    f"{ethtool} -C ilkn1.1 rx-usecs 65536")
+    moderated = interrupts_for_pings()
+
+    # However slow the guest, no answer can beat the delay.
+    fastest = re.search(r"= ([\d.]+)/", guest.run(
+        "ip netns exec ns0 ping -c 2 -i 0.2 10.0.1.2").stdout)[1]
+    assert float(fastest) >= 59
+
+    guest.run(f"{ethtool} -C ilkn1.1 rx-usecs 0 tx-usecs 0")
+    assert 0 < moderated < interrupts_for_pings()
+
+
+@large_cards
+def test_a_card_without_moderation(guest):
+    assert "no interrupt moderation" in refusal(guest, "ethtool -c ilkn0")
+
+
+def test_pause(guest):
+    add_netdevs(guest, 1)
+    pause = "ethtool --json -I -a ilkn0.1"
+    before = ask(guest, pause)[0]
+    assert before["rx"] and before["tx"] and not before["autonegotiate"]
+
+    guest.run("ip link set ilkn1.1 down")
+    eventually(lambda: ask(guest, pause)[0]["statistics"]["rx_pause_frames"]
+               > before["statistics"]["rx_pause_frames"])
+    guest.run("ilknctl calendar set ilkn0 tx 0")
+    after = ask(guest, pause)[0]
+    assert after["rx"] and not after["tx"]
+
+
+def test_register_dump(guest):
+    guest.run("ilknctl set ilkn0 burst-max 512")
+    dump = guest.run("ethtool -d ilkn0 raw on").stdout_bytes
+    registers = dict(struct.iter_unpack("<II", dump))
+    assert registers[0] == int.from_bytes(b"ILKN", "big")
+    assert registers[0x414] == 512
+    assert registers[0x130c] == 2048
+
+
+def test_loopback_feature(guest):
+    guest.run("ethtool -K ilkn0 loopback on")
+    assert link(guest)["settings"]["loopback"] == "near"
+    eventually(lambda: link(guest, 0)["up"] and not link(guest, 1)["up"])
+    receiver = Traffic(guest, "receive", 50, nodes(0, [1]))
+    Traffic(guest, "send", 50, nodes(0, [1])).finish()
+    assert receiver.finish() == flawless(50)
+
+    guest.run("ilknctl set ilkn0 loopback off")
+    assert "loopback: off" in guest.run("ethtool -k ilkn0").stdout
+    exchange(guest)
+
+
+def test_far_end_loopback(guest):
+    guest.run("ilknctl set ilkn1 loopback far")
+    eventually(lambda: link(guest, 0)["counters"]["link_losses"]
+               and link(guest, 0)["up"])
+    receiver = Traffic(guest, "receive", 50, nodes(0, [1]))
+    Traffic(guest, "send", 50, nodes(0, [1])).finish()
+    assert receiver.finish() == flawless(50)
+
+
+@pytest.mark.parametrize("netdev", ["ilkn0", "ilkn0.1"])
+def test_self_test(guest, netdev):
+    add_netdevs(guest, 1)
+    guest.run("ilknctl set ilkn0 rx-polarity 1")
+    guest.fault("a", "invert=1")
+    wait_for_link(guest)
+    # A packet that waits for the peer must not loop back to our own reader.
+    own = Traffic(guest, "receive", FOR_EVER, nodes(0, [2]))
+    sender = Traffic(guest, "send", 1, nodes(0, [2]))
+    before = ethtool_stats(guest, "ilkn0")
+
+    assert "PASS" in guest.run(f"ethtool -t {netdev} online").stdout
+    assert ethtool_stats(guest, "ilkn0")["link_losses"] == before["link_losses"]
+    text = guest.run(f"ethtool -t {netdev} offline").stdout
+    assert "PASS" in text and text.count("\t 0") == 4
+    assert ethtool_stats(guest, "ilkn0")["rx_bursts"] > before["rx_bursts"] + 256
+
+    assert Traffic(guest, "receive", 1, nodes(1, [2])).finish() == flawless(1)
+    sender.finish()
+    assert own.stop()["packets"] == 0
+
+
+@large_cards
+def test_self_test_can_fail(guest):
+    """With every queue taken, the loopback test cannot run."""
+    said = guest.run("exec 3</dev/ilkn0/ch1 4</dev/ilkn0/ch2 5</dev/ilkn0/ch3 "
+                     "6</dev/ilkn0/ch4; ethtool -t ilkn0", check=False).stdout
+    assert "FAIL" in said and said.count("\t 0") == 3
+    exchange(guest)
+
+
+@pytest.mark.kernels("6.12")
+def test_queue_statistics(guest):
+    add_netdevs(guest, 1)
+    receiver = Traffic(guest, "receive", 20, ["ilkn1.1"], (100, 100))
+    Traffic(guest, "send", 20, ["ilkn0.1"], (100, 100)).finish()
+    receiver.finish()
+    eventually(lambda: guest.run("queue-stats ilkn0.1; queue-stats ilkn1.1")
+               .stdout == "rx 0 0 tx 20 2000\nrx 20 2000 tx 0 0\n")
