@@ -7,6 +7,7 @@ CFLAGS ?= -O2 -g
 PYTHON := PYTHONPATH=tools /usr/bin/python3
 INSTALL_PACKAGES := tools/scripts/install-packages
 QEMU_OPTION := $(if $(QEMU),--qemu=$(QEMU))
+PYTEST := /usr/bin/python3 -m pytest -c tests/pytest.ini $(QEMU_OPTION)
 LINT_PARTS := driver qemu tools scripts docs
 
 .PHONY: module help demo test lint $(LINT_PARTS:%=lint-%) qemu guest-modules \
@@ -34,8 +35,10 @@ demo: packages-vm
 	@tools/ilkn-vm $(QEMU_OPTION) --no-load --timeout 300 -- \
 		tools/scripts/demo </dev/null
 
+# Building is a step of its own, as pytest hides what its workers print.
 test: packages-test
-	@/usr/bin/python3 -m pytest -c tests/pytest.ini $(QEMU_OPTION) $(TESTS)
+	@$(PYTEST) $(TESTS) --build-only -qq --no-header
+	@$(PYTEST) -n auto --maxprocesses 4 --dist loadgroup $(TESTS)
 
 lint: packages-lint
 	@$(PYTHON) -m scripts.lint $(QEMU_OPTION) $(LINT_PARTS)

@@ -13,6 +13,8 @@ def pytest_addoption(parser):
     parser.addoption("--qemu", metavar="VERSION", help="the QEMU to test")
     parser.addoption("--every-kernel", action="store_true",
                      help="ignore the usual_kernel marker")
+    parser.addoption("--build-only", action="store_true",
+                     help="build what the tests need, and run none")
 
 
 def pytest_configure():

@@ -7,13 +7,16 @@ import signal
 
 import pytest
 
+from cards import ask, large_cards, wait_for_link
 from vm.paths import CHECKOUT
+
+pytestmark = pytest.mark.usual_kernel("6.1")
 
 NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
 
 
 def query(guest, command):
-    return json.loads(guest.run(f"ilknctl -j {command}").stdout)
+    return ask(guest, f"ilknctl -j {command}")
 
 
 def settings(guest, port="ilkn0"):
@@ -24,11 +27,6 @@ def refusal(guest, command, status=2):
     result = guest.run(command, check=False)
     assert result.returncode == status, result.stderr
     return result.stderr
-
-
-def wait_for_link(guest):
-    guest.run("for port in ilkn0 ilkn1; do"
-              " until ilknctl list | grep \"^$port: up\"; do :; done; done")
 
 
 def test_list_and_show(guest):
@@ -133,7 +131,7 @@ def test_channels_and_top(guest):
     assert (held["owner"], held["counters"]["tx_dropped"]) == ("none", 1)
 
 
-@pytest.mark.cards("channels=65536")
+@large_cards
 def test_nodes_and_the_largest_set_up(guest):
     guest.run("""
         ilknctl node add ilkn0 300-301,65535

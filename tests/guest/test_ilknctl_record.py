@@ -8,6 +8,10 @@ import struct
 import subprocess
 from collections import namedtuple
 
+import pytest
+
+pytestmark = pytest.mark.usual_kernel("6.12")
+
 Frame = namedtuple("Frame", "interface comment data")
 
 

@@ -3,6 +3,10 @@
 
 import json
 
+import pytest
+
+pytestmark = pytest.mark.usual_kernel("6.12")
+
 ADD = "ip link add link ilkn0 name"
 
 

@@ -179,8 +179,8 @@ def check_other_card(guest, interrupt):
 @pytest.mark.iommu
 @wide_cards
 def test_24_lanes_with_intx_behind_an_iommu(guest):
-    assert guest.run("cat /sys/class/net/ilkn0/device/iommu_group/type"
-                     ).stdout == "DMA\n"
+    assert guest.run("cat /sys/class/net/ilkn[01]/device/iommu_group/type"
+                     ).stdout.split() == ["DMA", "DMA"]
     check_other_card(guest, "IO-APIC")
 
 

@@ -125,9 +125,9 @@ def test_bits_31_to_24_as_channel_and_calendar(guest):
 def test_xoff_level_bounds_the_fifo(guest):
     def held_after_xoff(level):
         set_both(guest, f"xon-level {level // 2} xoff-level {level}")
+        before = channel(guest, 0, 1)["counters"]["tx_bytes"]
         holder = guest.spawn("exec 3</dev/ilkn1/ch1; "
                              "exec dd if=/dev/zero of=/dev/ilkn0/ch1 bs=4k")
-        before = channel(guest, 0, 1)["counters"]["tx_bytes"]
         eventually(lambda: not channel(guest, 1, 1)["rx_xon"]
                    and channel(guest, 0, 1)["counters"]["tx_bytes"] > before)
         sent = channel(guest, 0, 1)["counters"]["tx_bytes"] - before

@@ -22,13 +22,16 @@ def _build_for(items: list[pytest.Item], qemu: str | None) -> None:
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_runtestloop(session: pytest.Session) -> None:
-    if session.config.option.collectonly or session.testsfailed:
-        return
+def pytest_runtestloop(session: pytest.Session) -> bool | None:
+    # The process that hands tests to workers has collected none itself.
+    if (session.config.option.collectonly or session.testsfailed
+            or not hasattr(session, "items")):
+        return None
     try:
         _build_for(session.items, session.config.option.qemu)
     except BuildError as error:
         pytest.exit(str(error), pytest.ExitCode.TESTS_FAILED)
+    return session.config.option.build_only or None
 
 
 @pytest.fixture(scope="session")

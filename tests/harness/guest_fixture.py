@@ -2,6 +2,7 @@
 """The guest fixture: tests that ask for the same machine share its boot."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -48,11 +49,17 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         metafunc.parametrize("guest", kernels, indirect=True)
 
 
-@pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """Put tests with no guest first, and the others together by machine."""
-    items.sort(key=lambda item: [settings] if (settings := settings_of(item))
-               else [])
+@pytest.hookimpl(hookwrapper=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> Iterator[None]:
+    """Give each machine's tests to one worker, the largest groups first."""
+    sizes = Counter(map(settings_of, items))
+    machines = [settings for settings, _ in sizes.most_common() if settings]
+    for item in items:
+        if settings := settings_of(item):
+            item.add_marker(pytest.mark.xdist_group(
+                f"guest{machines.index(settings)}"))
+    yield
+    items.sort(key=lambda item: [*machines, None].index(settings_of(item)))
 
 
 class SharedBoot:

@@ -26,7 +26,8 @@ class Tally:
             self._outcomes["the run itself"] = "failed"
 
     def pytest_unconfigure(self, config: pytest.Config) -> None:
-        if config.option.collectonly or config.option.help:
+        built = config.option.build_only and not self._outcomes
+        if built or config.option.collectonly or config.option.help:
             return
         counts = Counter(self._outcomes.values())
         skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
@@ -34,4 +35,5 @@ class Tally:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.pluginmanager.register(Tally())
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(Tally())

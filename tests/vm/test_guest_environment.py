@@ -32,12 +32,6 @@ def test_modules_load_by_name_by_path_and_on_demand(guest):
     """)
 
 
-@pytest.mark.iommu
-def test_iommu_translates_for_the_cards(guest):
-    assert guest.run("cat /sys/class/net/ilkn[01]/device/iommu_group/type"
-                     ).stdout.split() == ["DMA", "DMA"]
-
-
 @one_kernel
 def test_shared_folder_works_both_ways(guest):
     (guest.shared / "in").write_bytes(b"\0\xff")

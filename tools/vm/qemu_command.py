@@ -15,7 +15,9 @@ KERNEL_ARGUMENTS = [
     # With -no-reboot, a crash ends QEMU instead of leaving a hung guest.
     "oops=panic", "panic=-1",
     # An emulated CPU gains nothing from these, and they cost it dearly.
-    "mitigations=off", "cryptomgr.notests",
+    "mitigations=off", "cryptomgr.notests", "audit=0",
+    # Zeroing every allocation is as slow, and would hide a leak of old bytes.
+    "init_on_alloc=0",
     # TCG reuses translated code only at the same address.
     "norandmaps",
     # A busy host makes the guest's clocks look broken.
