@@ -189,6 +189,9 @@ int ilkn_channel_claim(struct ilkn_channel *chan, u32 user)
 
 void ilkn_channel_quiesce(struct ilkn_channel *chan)
 {
+	if (chan->ring[ILKN_RX])
+		ilkn_stats_count_gap(chan->ring[ILKN_RX]->tally, ILKN_DESC_LINK_LOST);
+
 	if (chan->users & ILKN_NETDEV)
 		ilkn_netdev_stop(netdev_priv(chan->netdev));
 	if (chan->users & ILKN_READER)

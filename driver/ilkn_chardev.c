@@ -149,6 +149,15 @@ static ssize_t ilkn_file_write(struct kiocb *iocb, struct iov_iter *from)
 	return ilkn_file_transfer(iocb, from, true);
 }
 
+/* sendfile() reads ahead into a hidden pipe, and would drop packets and gaps there. */
+static ssize_t ilkn_file_splice_read(struct file *filp, loff_t *pos, struct pipe_inode_info *pipe,
+				     size_t len, unsigned int flags)
+{
+	if (pipe == current->splice_pipe)
+		return -EINVAL;
+	return copy_splice_read(filp, pos, pipe, len, flags);
+}
+
 static int ilkn_file_fsync(struct file *filp, loff_t start, loff_t end, int datasync)
 {
 	struct ilkn_file *file = filp->private_data;
@@ -291,7 +300,7 @@ const struct file_operations ilkn_fops = {
 	.release	= ilkn_file_release,
 	.read_iter	= ilkn_file_read,
 	.write_iter	= ilkn_file_write,
-	.splice_read	= copy_splice_read,
+	.splice_read	= ilkn_file_splice_read,
 	.splice_write	= iter_file_splice_write,
 	.fsync		= ilkn_file_fsync,
 	.poll		= ilkn_file_poll,

@@ -376,6 +376,13 @@ static const struct netdev_stat_ops ilkn_netdev_stat_ops = {
 };
 #endif
 
+/* The core would keep a refused wish, and grant it at some unrelated change. */
+static void ilkn_netdev_forget_loopback_wish(struct net_device *dev)
+{
+	dev->wanted_features &= ~NETIF_F_LOOPBACK;
+	dev->wanted_features |= dev->features & NETIF_F_LOOPBACK;
+}
+
 /* Only the port's netdev has the loopback feature, which acts on the whole link. */
 static int ilkn_netdev_set_features(struct net_device *dev, netdev_features_t features)
 {
@@ -395,16 +402,17 @@ static int ilkn_netdev_set_features(struct net_device *dev, netdev_features_t fe
 		err = ilkn_setup_replace(port, setup, NULL);
 	}
 	mutex_unlock(&port->lock);
+	if (err)
+		ilkn_netdev_forget_loopback_wish(dev);
 	return err;
 }
 
 static netdev_features_t ilkn_netdev_fix_features(struct net_device *dev,
 						  netdev_features_t features)
 {
-	/* The wish is forgotten too, or somebody else's later call would grant it */
 	if ((features ^ dev->features) & NETIF_F_LOOPBACK && !capable(CAP_NET_ADMIN)) {
 		features ^= NETIF_F_LOOPBACK;
-		dev->wanted_features ^= NETIF_F_LOOPBACK;
+		ilkn_netdev_forget_loopback_wish(dev);
 	}
 	return features;
 }
@@ -420,8 +428,7 @@ void ilkn_netdev_show_loopback(struct ilkn_port *port, bool on)
 		return;
 
 	dev->features ^= NETIF_F_LOOPBACK;
-	dev->wanted_features &= ~NETIF_F_LOOPBACK;
-	dev->wanted_features |= dev->features & NETIF_F_LOOPBACK;
+	ilkn_netdev_forget_loopback_wish(dev);
 	netdev_features_change(dev);
 }
 

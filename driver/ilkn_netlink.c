@@ -9,9 +9,11 @@
 #include "ilkn_netdev.h"
 #include "ilkn_netlink.h"
 
-/* Enough for 24 lanes' counters or findings, and for a whole calendar */
+/* Enough for 24 lanes' counters or findings */
 #define ILKN_REPLY_BYTES	(SZ_16K - SZ_1K)
-#define ILKN_CALENDAR_BYTES	(SZ_64K - SZ_4K)
+/* Calendar entries that fit in the smallest dump buffer */
+#define ILKN_PIECE		64
+#define ILKN_PIECES		(ILKN_MAX_CALENDAR / ILKN_PIECE)
 
 #define ILKN_LINK_STATE_BITS	(ILKN_LINK_UP | ILKN_LINK_ALIGNED | ILKN_LINK_PEER_OK | \
 				 ILKN_LINK_OOB_OK | ILKN_LINK_XOFF)
@@ -55,7 +57,8 @@ static int ilkn_put_ifname(struct sk_buff *skb, const struct ilkn_channel *chan)
 {
 	char name[IFNAMSIZ];
 
-	if (!chan || !chan->netdev)
+	/* A name in another namespace would mean some other netdev in ours */
+	if (!chan || !chan->netdev || !net_eq(dev_net(chan->netdev), &init_net))
 		return 0;
 	/* Without RTNL a rename may garble it, but it stays terminated */
 	strscpy(name, chan->netdev->name, sizeof(name));
@@ -346,9 +349,23 @@ static int ilkn_dump_result(struct sk_buff *skb, int err)
 	return err == -EMSGSIZE && skb->len ? skb->len : err;
 }
 
+/* Do and dump share a policy. What a dump ignored could never gain a meaning. */
+static bool ilkn_dump_has_filter(struct netlink_callback *cb, int type)
+{
+	struct nlattr **attrs = genl_info_dump(cb)->attrs;
+
+	if (!attrs || !attrs[type])
+		return false;
+	NL_SET_ERR_MSG_ATTR(cb->extack, attrs[type], "this dump takes no such filter");
+	return true;
+}
+
 static int ilkn_link_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	int err = 0;
+
+	if (ilkn_dump_has_filter(cb, ILKN_A_PORT))
+		return -EINVAL;
 
 	for (; cb->args[0] < ILKN_MAX_PORTS; cb->args[0]++) {
 		struct ilkn_port *port = ilkn_port_lock(cb->args[0]);
@@ -366,11 +383,14 @@ static int ilkn_link_dump(struct sk_buff *skb, struct netlink_callback *cb)
 
 static int ilkn_channel_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	struct ilkn_port *port = ilkn_lock_requested(genl_info_dump(cb)->attrs, cb->extack);
 	struct ilkn_channel *chan;
+	struct ilkn_port *port;
 	unsigned long id;
 	int err = 0;
 
+	if (ilkn_dump_has_filter(cb, ILKN_A_CHANNEL))
+		return -EINVAL;
+	port = ilkn_lock_requested(genl_info_dump(cb)->attrs, cb->extack);
 	if (IS_ERR(port))
 		return PTR_ERR(port);
 
@@ -384,11 +404,11 @@ static int ilkn_channel_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	return ilkn_dump_result(skb, err);
 }
 
-/* A set-up is dumped as these parts, the last being one for each run of channels */
+/* A set-up's parts: the settings, pieces of each calendar, then runs of channels */
 enum {
 	ILKN_PART_SETTINGS,
 	ILKN_PART_CALENDARS,
-	ILKN_PART_CHANNELS = ILKN_PART_CALENDARS + ILKN_DIRS,
+	ILKN_PART_CHANNELS = ILKN_PART_CALENDARS + ILKN_DIRS * ILKN_PIECES,
 };
 
 static u32 ilkn_run_length(const struct ilkn_port *port, u32 first,
@@ -404,34 +424,35 @@ static u32 ilkn_run_length(const struct ilkn_port *port, u32 first,
 static int ilkn_fill_setup(struct sk_buff *skb, struct ilkn_port *port, u32 part)
 {
 	const struct ilkn_setup *setup = port->setup;
+	u32 piece = part - ILKN_PART_CALENDARS;
+	u32 first = piece % ILKN_PIECES * ILKN_PIECE;
 	u32 id = part - ILKN_PART_CHANNELS;
 
 	if (part == ILKN_PART_SETTINGS)
 		return ilkn_netlink_put_settings(skb, setup);
 	if (part < ILKN_PART_CHANNELS)
-		return ilkn_netlink_put_calendar(skb, setup, part - ILKN_PART_CALENDARS);
+		return ilkn_netlink_put_calendar(skb, setup, piece / ILKN_PIECES, first,
+						 first + ILKN_PIECE);
 	return ilkn_netlink_put_channel_settings(skb, setup, id, id - 1 +
 						 ilkn_run_length(port, id, &setup->channel[id]));
 }
 
-/* The part after @part, passing over channels that have the defaults */
+/* The part after @part, passing over empty pieces and channels with the defaults */
 static u32 ilkn_next_part(const struct ilkn_port *port, u32 part)
 {
-	u32 id = 0;
+	const u32 *len = &port->setup->value[ILKN_SET_TX_CALENDAR_LEN];
+	u32 piece, id = 0;
 
-	if (part + 1 < ILKN_PART_CHANNELS)
-		return part + 1;
+	/* An empty calendar still has its first piece */
+	for (piece = part + 1 - ILKN_PART_CALENDARS; piece < ILKN_DIRS * ILKN_PIECES; piece++)
+		if (piece % ILKN_PIECES * ILKN_PIECE < max(len[piece / ILKN_PIECES], 1U))
+			return ILKN_PART_CALENDARS + piece;
+
 	if (part >= ILKN_PART_CHANNELS) {
 		id = part - ILKN_PART_CHANNELS;
 		id += ilkn_run_length(port, id, &port->setup->channel[id]);
 	}
 	return ILKN_PART_CHANNELS + id + ilkn_run_length(port, id, &ilkn_channel_defaults);
-}
-
-static int ilkn_setup_dump_start(struct netlink_callback *cb)
-{
-	cb->min_dump_alloc = ILKN_CALENDAR_BYTES;
-	return 0;
 }
 
 static int ilkn_setup_dump(struct sk_buff *skb, struct netlink_callback *cb)
@@ -555,7 +576,7 @@ static const struct nla_policy ilkn_channel_policy[] = {
 static const struct genl_ops ilkn_ops[] = {
 	ILKN_OP(LINK_GET, port, .doit = ilkn_link_get, .dumpit = ilkn_link_dump),
 	ILKN_OP(LINK_SET, set, .doit = ilkn_link_set, .flags = GENL_ADMIN_PERM),
-	ILKN_OP(SETUP_GET, port, .start = ilkn_setup_dump_start, .dumpit = ilkn_setup_dump),
+	ILKN_OP(SETUP_GET, port, .dumpit = ilkn_setup_dump),
 	ILKN_OP(STATS_GET, port, .doit = ilkn_stats_get),
 	ILKN_OP(DIAGNOSE, port, .doit = ilkn_diagnosis_get),
 	ILKN_OP(CHANNEL_GET, channel, .doit = ilkn_channel_get_one, .dumpit = ilkn_channel_dump),

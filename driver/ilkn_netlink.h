@@ -18,7 +18,7 @@ int ilkn_netlink_parse_setup(struct ilkn_port *port, struct ilkn_setup *setup,
 int ilkn_netlink_put_settings(struct sk_buff *skb, const struct ilkn_setup *setup);
 int ilkn_netlink_put_ranges(struct sk_buff *skb, const struct ilkn_port *port);
 int ilkn_netlink_put_calendar(struct sk_buff *skb, const struct ilkn_setup *setup,
-			      enum ilkn_dir dir);
+			      enum ilkn_dir dir, u32 first, u32 end);
 int ilkn_netlink_put_channel_settings(struct sk_buff *skb, const struct ilkn_setup *setup,
 				      u32 first, u32 last);
 

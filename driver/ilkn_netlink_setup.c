@@ -172,19 +172,24 @@ static int ilkn_parse_entry(struct ilkn_entry *entry, const struct nlattr *nest,
 		return -EINVAL;
 
 	type = nla_get_u32(tb[ILKN_A_ENTRY_TYPE]);
-	if (type == ILKN_ENTRY_TYPE_CHANNELS)
+	if (type == ILKN_ENTRY_TYPE_CHANNELS) {
 		err = ilkn_parse_range(tb[ILKN_A_ENTRY_FIRST], tb[ILKN_A_ENTRY_LAST],
 				       ILKN_MAX_CHANNELS, &first, &last, extack);
+	} else if (tb[ILKN_A_ENTRY_FIRST] || tb[ILKN_A_ENTRY_LAST]) {
+		NL_SET_ERR_MSG(extack, "a link or fixed entry takes no channels");
+		err = -EINVAL;
+	}
 	*entry = (struct ilkn_entry) { type, first, last };
 	return err;
 }
 
+/* Appends, as a calendar may come in several nests */
 static int ilkn_parse_calendar(struct ilkn_setup *setup, enum ilkn_dir dir,
 			       const struct nlattr *nest, struct netlink_ext_ack *extack)
 {
+	u32 len = setup->value[ILKN_SET_TX_CALENDAR_LEN + dir];
 	const struct nlattr *attr;
 	int err, left;
-	u32 len = 0;
 
 	nla_for_each_nested(attr, nest, left) {
 		if (len == ILKN_MAX_CALENDAR) {
@@ -253,6 +258,11 @@ int ilkn_netlink_parse_setup(struct ilkn_port *port, struct ilkn_setup *setup,
 	const struct nlattr *attr;
 	int left, err = 0;
 
+	if (info->attrs[ILKN_A_TX_CALENDAR])
+		setup->value[ILKN_SET_TX_CALENDAR_LEN] = 0;
+	if (info->attrs[ILKN_A_RX_CALENDAR])
+		setup->value[ILKN_SET_RX_CALENDAR_LEN] = 0;
+
 	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
 		switch (nla_type(attr)) {
 		case ILKN_A_SETTINGS:
@@ -318,7 +328,7 @@ int ilkn_netlink_put_ranges(struct sk_buff *skb, const struct ilkn_port *port)
 }
 
 int ilkn_netlink_put_calendar(struct sk_buff *skb, const struct ilkn_setup *setup,
-			      enum ilkn_dir dir)
+			      enum ilkn_dir dir, u32 first, u32 end)
 {
 	struct nlattr *calendar = nla_nest_start(skb, ILKN_A_TX_CALENDAR + dir);
 	u32 i;
@@ -326,7 +336,7 @@ int ilkn_netlink_put_calendar(struct sk_buff *skb, const struct ilkn_setup *setu
 	if (!calendar)
 		return -EMSGSIZE;
 
-	for (i = 0; i < setup->value[ILKN_SET_TX_CALENDAR_LEN + dir]; i++) {
+	for (i = first; i < min(end, setup->value[ILKN_SET_TX_CALENDAR_LEN + dir]); i++) {
 		struct nlattr *nest = nla_nest_start(skb, ILKN_A_CALENDAR_ENTRY);
 		const struct ilkn_entry *entry = &setup->calendar[dir][i];
 

@@ -69,7 +69,6 @@ void ilkn_reader_stop(struct ilkn_channel *chan)
 {
 	mutex_lock(&chan->reader.lock);
 	ilkn_reader_stop_ring(chan);
-	ilkn_stats_count_gap(&chan->file_tally, ILKN_DESC_LINK_LOST);
 	ilkn_reader_mark_gap(&chan->reader, ktime_get_real_ns());
 	mutex_unlock(&chan->reader.lock);
 	wake_up_interruptible_all(&chan->wait);
@@ -243,15 +242,21 @@ ssize_t ilkn_reader_read(struct ilkn_channel *chan, struct iov_iter *to,
 
 __poll_t ilkn_reader_poll(struct ilkn_channel *chan)
 {
+	struct ilkn_ring *ring;
 	__poll_t events = 0;
 
 	mutex_lock(&chan->reader.lock);
-	if (!ilkn_port_gone(chan->port)) {
-		if (ilkn_reader_ready(chan))
-			events = EPOLLIN | EPOLLRDNORM;
-		/* Even when ready: edge-triggered epoll expects news of each arrival */
-		ilkn_channel_arm_file(chan->ring[ILKN_RX]);
-	}
+	if (ilkn_port_gone(chan->port))
+		goto unlock;
+
+	ring = chan->ring[ILKN_RX];
+	if (ilkn_reader_ready(chan))
+		events = EPOLLIN | EPOLLRDNORM;
+	/* Edge-triggered epoll expects news of each later arrival, and of no other */
+	if (events && ring->running)
+		ilkn_ring_update_head(ring);
+	ilkn_channel_arm_file(ring);
+unlock:
 	mutex_unlock(&chan->reader.lock);
 	return events;
 }

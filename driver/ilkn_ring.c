@@ -280,7 +280,9 @@ void ilkn_ring_drop_unread(struct ilkn_ring *ring)
 	struct ilkn_rx_packet packet;
 
 	while (ilkn_ring_peek_packet(ring, &packet)) {
-		if (!packet.errors)
+		if (packet.errors)
+			ilkn_stats_count_gap(ring->tally, packet.errors);
+		else
 			ilkn_count(ring->tally, rx_dropped, 1);
 		ring->next += packet.slots;
 	}

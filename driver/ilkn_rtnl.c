@@ -146,6 +146,10 @@ static int ilkn_link_new(struct net *src_net, struct net_device *dev, struct nla
 	if (err)
 		return err;
 
+	/* The default, ilkn%d, would take the next port's name */
+	if (!tb[IFLA_IFNAME])
+		snprintf(dev->name, sizeof(dev->name), "ilkn%u.%u", (u8)port->index, (u16)id);
+
 	ilkn_netdev_set_mode(dev, mode ? nla_get_u32(mode) : ILKN_MODE_ETHER);
 	return ilkn_link_apply_framing(dev, data, extack) ?: register_netdevice(dev);
 }
@@ -265,14 +269,15 @@ int ilkn_rtnl_register_port(struct ilkn_port *port)
 	/* From here on the port frees it */
 	rtnl_lock();
 	port->netdev = dev;
+	if (netdev_name_in_use(&init_net, name)) {
+		dev_warn(&port->pdev->dev, "another netdev is already named %s\n", name);
+		strlcat(dev->name, "-%d", sizeof(dev->name));
+	}
 	if (port->setup->value[ILKN_SET_LOOPBACK] == ILKN_HW_LOOPBACK_NEAR)
 		dev->features |= NETIF_F_LOOPBACK;
 	err = ilkn_link_attach(dev, port, 0, NULL) ?:
 	      ilkn_netdev_set_framing(dev, false, false, NULL) ?: register_netdevice(dev);
 	rtnl_unlock();
-
-	if (err == -EEXIST)
-		ilkn_err(port, "another netdev is already named %s\n", name);
 	return err;
 }
 

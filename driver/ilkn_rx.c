@@ -19,7 +19,8 @@ static_assert(ILKN_PACKET_PAGES <= MAX_SKB_FRAGS);
 
 static int ilkn_rx_alloc_page(struct ilkn_ring *ring, struct ilkn_slot *slot, gfp_t gfp)
 {
-	struct page *page = page_pool_alloc_pages(ring->pool, gfp | __GFP_NOWARN);
+	/* If the card overstates a length, a page shows only this channel's bytes */
+	struct page *page = page_pool_alloc_pages(ring->pool, gfp | __GFP_NOWARN | __GFP_ZERO);
 
 	if (!page)
 		return -ENOMEM;

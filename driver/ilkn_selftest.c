@@ -157,6 +157,7 @@ static int ilkn_loopback_packets(struct ilkn_channel *chan)
 
 static int ilkn_loopback_channel(struct ilkn_channel *chan)
 {
+	struct ilkn_tally tally = chan->file_tally;
 	int err;
 
 	err = ilkn_reader_open(chan) ?: ilkn_writer_open(chan);
@@ -167,6 +168,8 @@ static int ilkn_loopback_channel(struct ilkn_channel *chan)
 	}
 	ilkn_writer_destroy(chan);
 	ilkn_reader_close(chan);
+	/* The channel was only borrowed */
+	chan->file_tally = tally;
 	return err;
 }
 
@@ -183,6 +186,25 @@ static struct ilkn_channel *ilkn_loopback_pick_channel(struct ilkn_port *port)
 	return NULL;
 }
 
+static int ilkn_loopback_run(struct ilkn_channel *chan, const struct ilkn_setup *setup)
+{
+	struct ilkn_port *port = chan->port;
+	struct netlink_ext_ack why = {};
+	int err;
+
+	if (ilkn_setup_check(port, setup, &why)) {
+		ilkn_err(port, "this card cannot run the loopback test: %s\n", why._msg);
+		return -EOPNOTSUPP;
+	}
+
+	err = ilkn_setup_commit(port, setup) ?: ilkn_loopback_channel(chan);
+	err = ilkn_setup_commit(port, port->setup) ?: err;
+	ilkn_port_read_link(port);
+	if (err)
+		ilkn_err(port, "loopback test failed: %pe\n", ERR_PTR(err));
+	return err;
+}
+
 /* Sends packets through the rings and the lanes. The link is down meanwhile. */
 int ilkn_test_loopback(struct ilkn_port *port)
 {
@@ -190,22 +212,16 @@ int ilkn_test_loopback(struct ilkn_port *port)
 	struct ilkn_setup *setup;
 	int err;
 
-	if (port->range[ILKN_SET_LOOPBACK].max < ILKN_HW_LOOPBACK_NEAR || !chan) {
-		ilkn_err(port,
-			 "the loopback test needs a card with loopback, and a free channel\n");
-		return -EOPNOTSUPP;
+	if (!chan) {
+		ilkn_err(port, "the loopback test needs a free channel\n");
+		return -EBUSY;
 	}
 
 	setup = ilkn_setup_copy(port);
 	if (!setup)
 		return -ENOMEM;
 	ilkn_loopback_setup(setup, chan->id);
-	err = ilkn_setup_commit(port, setup) ?: ilkn_loopback_channel(chan);
+	err = ilkn_loopback_run(chan, setup);
 	kvfree(setup);
-
-	err = ilkn_setup_commit(port, port->setup) ?: err;
-	ilkn_port_read_link(port);
-	if (err)
-		ilkn_err(port, "loopback test failed: %pe\n", ERR_PTR(err));
 	return err;
 }

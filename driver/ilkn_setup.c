@@ -264,8 +264,8 @@ static int ilkn_check_owners(struct ilkn_port *port, const struct ilkn_setup *se
 	return 0;
 }
 
-static int ilkn_check_setup(const struct ilkn_port *port, const struct ilkn_setup *setup,
-			    struct netlink_ext_ack *extack)
+int ilkn_setup_check(const struct ilkn_port *port, const struct ilkn_setup *setup,
+		     struct netlink_ext_ack *extack)
 {
 	return ilkn_check_ranges(port, setup->value, extack) ?:
 	       ilkn_check_relations(setup->value, extack) ?:
@@ -323,7 +323,7 @@ static int ilkn_setup_try(struct ilkn_port *port, const struct ilkn_setup *setup
 {
 	int err;
 
-	err = ilkn_check_setup(port, setup, extack) ?: ilkn_check_owners(port, setup, extack);
+	err = ilkn_setup_check(port, setup, extack) ?: ilkn_check_owners(port, setup, extack);
 	if (err)
 		return err;
 
@@ -416,7 +416,7 @@ int ilkn_setup_init(struct ilkn_port *port)
 	if (!port->setup)
 		return -ENOMEM;
 
-	if (ilkn_check_setup(port, port->setup, &why)) {
+	if (ilkn_setup_check(port, port->setup, &why)) {
 		ilkn_err(port, "the card's defaults are illegal: %s\n", why._msg);
 		return -EIO;
 	}

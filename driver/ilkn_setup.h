@@ -55,6 +55,8 @@ extern const char * const ilkn_dir_names[ILKN_DIRS];
 int ilkn_setup_init(struct ilkn_port *port);
 struct ilkn_setup *ilkn_setup_defaults(const struct ilkn_port *port);
 struct ilkn_setup *ilkn_setup_copy(const struct ilkn_port *port);
+int ilkn_setup_check(const struct ilkn_port *port, const struct ilkn_setup *setup,
+		     struct netlink_ext_ack *extack);
 int ilkn_setup_commit(struct ilkn_port *port, const struct ilkn_setup *setup);
 int ilkn_setup_replace(struct ilkn_port *port, struct ilkn_setup *setup,
 		       struct netlink_ext_ack *extack);

@@ -33,6 +33,10 @@ static void ilkn_writer_reap(struct ilkn_ring *ring)
 	u64 bytes;
 
 	ilkn_ring_update_head(ring);
+	/* After a reset, the rest of such a packet would go out as a whole one */
+	if (ring->head != ring->next && !ilkn_ring_slot(ring, ring->head - 1)->packet_len)
+		ilkn_fault(ring->port, "the card completed part of a packet");
+
 	packets = ilkn_writer_free_slots(ring, ring->head, &bytes);
 	if (packets) {
 		ilkn_count(ring->tally, tx_packets, packets);
@@ -188,12 +192,12 @@ void ilkn_writer_discard(struct ilkn_channel *chan)
 }
 
 /* The start of a file's call, under the writer's lock */
-static int ilkn_writer_check(struct ilkn_channel *chan)
+static int ilkn_writer_check(struct ilkn_channel *chan, bool error_is_seen)
 {
 	if (ilkn_port_gone(chan->port))
 		return -ENODEV;
 	if (chan->writer.lost) {
-		chan->writer.lost = false;
+		chan->writer.lost = !error_is_seen;
 		return -EIO;
 	}
 	if (chan->ring[ILKN_TX]->running)
@@ -269,7 +273,8 @@ ssize_t ilkn_writer_write(struct ilkn_channel *chan, struct iov_iter *from,
 
 	*wanted = len;
 	mutex_lock(&chan->writer.lock);
-	ret = ilkn_writer_check(chan);
+	/* splice() hides an error that follows a success */
+	ret = ilkn_writer_check(chan, user_backed_iter(from));
 	if (!ret && len < iov_iter_count(from) && options->flags & ILKN_OPTION_STRICT)
 		ret = -EMSGSIZE;
 	if (!ret && len)
@@ -294,7 +299,7 @@ int ilkn_writer_sync(struct ilkn_channel *chan, u64 mark)
 	int err;
 
 	mutex_lock(&chan->writer.lock);
-	err = ilkn_writer_check(chan);
+	err = ilkn_writer_check(chan, true);
 	if (!err && chan->writer.posted - ilkn_ring_used(chan->ring[ILKN_TX]) < mark) {
 		ilkn_channel_arm_file(chan->ring[ILKN_TX]);
 		err = -EAGAIN;

@@ -98,7 +98,7 @@ enum {
 	ILKN_A_LEAST,			/* likewise; without the lane maps */
 	ILKN_A_GREATEST,
 	ILKN_A_DEFAULTS,		/* flag: start from the defaults */
-	ILKN_A_TX_CALENDAR,		/* nest: ILKN_A_CALENDAR_* */
+	ILKN_A_TX_CALENDAR,		/* nest, repeated: ILKN_A_CALENDAR_* */
 	ILKN_A_RX_CALENDAR,
 	ILKN_A_TX_CALENDAR_LEN,
 	ILKN_A_RX_CALENDAR_LEN,

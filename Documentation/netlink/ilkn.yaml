@@ -134,7 +134,9 @@ attribute-sets:
       -
         name: ifname
         type: string
-        doc: The port's netdev, or with a channel that channel's.
+        doc: |
+          The port's netdev, or with a channel that channel's. Absent while it is
+          in another network namespace.
       -
         name: caps
         type: nest
@@ -169,12 +171,16 @@ attribute-sets:
         name: tx-calendar
         type: nest
         nested-attributes: calendar
-        doc: The calendar that we send, with the state of our FIFOs.
+        multi-attr: true
+        doc: |
+          The calendar that we send, with the state of our FIFOs. Several nests
+          join in order.
       -
         name: rx-calendar
         type: nest
         nested-attributes: calendar
-        doc: The calendar that we obey.
+        multi-attr: true
+        doc: The calendar that we obey, likewise.
       -
         name: tx-calendar-len
         type: u32
@@ -481,10 +487,9 @@ operations:
     -
       name: setup-get
       doc: |
-        Get the whole set-up: a message with the settings, one with each
-        calendar, then the runs of channels that differ from the defaults.
-        Receive into 64 KiB or more. NLM_F_DUMP_INTR says that it changed
-        meanwhile.
+        Get the whole set-up: a message with the settings, one or more with
+        each calendar, then the runs of channels that differ from the defaults.
+        NLM_F_DUMP_INTR says that it changed meanwhile.
       attribute-set: ilkn
       dump:
         request: *port-only

@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from cards import (FOR_EVER, Traffic, add_hosts, add_netdevs, ask,
+from cards import (FOR_EVER, Traffic, add_hosts, add_netdevs, ask, channel,
                    ethtool_stats, eventually, exchange, flawless, large_cards,
                    link, nodes, refusal, start_iperf3, stats64, wait_for_link)
 
@@ -121,6 +121,12 @@ def test_register_dump(guest):
 
 
 def test_loopback_feature(guest):
+    guest.run("""ilknctl set ilkn0 flow-control out-of-band direction rx-only
+        ethtool -K ilkn0 loopback on && exit 1
+        ilknctl set ilkn0 flow-control in-band direction duplex
+        ethtool -K ilkn0 sg off""")
+    assert link(guest)["settings"]["loopback"] == "off"
+
     guest.run("ethtool -K ilkn0 loopback on")
     assert link(guest)["settings"]["loopback"] == "near"
     eventually(lambda: link(guest, 0)["up"] and not link(guest, 1)["up"])
@@ -162,6 +168,7 @@ def test_self_test(guest, netdev):
     assert Traffic(guest, "receive", 1, nodes(1, [2])).finish() == flawless(1)
     sender.finish()
     assert own.stop()["packets"] == 0
+    assert channel(guest, 0, 255)["counters"]["tx_packets"] == 0
 
 
 @large_cards

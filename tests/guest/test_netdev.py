@@ -89,6 +89,17 @@ def test_bad_channels_are_refused(guest):
               "ip link add link ilkn0 name other.5 type ilkn")
 
 
+def test_no_name_keeps_a_port_from_binding(guest):
+    guest.run("""cd /sys/bus/pci/drivers/ilkn
+        echo 0000:02:00.0 > unbind
+        ip link add link ilkn0 type ilkn channel 7
+        ip link add link ilkn0 name ilkn1 type ilkn channel 8
+        echo 0000:02:00.0 > bind""")
+    assert {each["ifname"] for each in ask(guest, "ip -j link")} == {
+        "lo", "ilkn0", "ilkn0.7", "ilkn1", "ilkn1-0"}
+    exchange(guest)
+
+
 def test_raw_ip(guest):
     add_hosts(guest, 1, "mode rawip")
     ping(guest, 1, "-s 1400")
@@ -192,6 +203,6 @@ def test_one_lane_with_msi(guest):
 def test_probe_refuses_another_device(guest):
     guest.run("cd /sys/bus/pci/devices/0000:00:00.0; "
               "echo ilkn > driver_override; "
-              "! echo 0000:00:00.0 > /sys/bus/pci/drivers/ilkn/bind; "
+              "echo 0000:00:00.0 > /sys/bus/pci/drivers/ilkn/bind || :; "
               "echo > driver_override; test ! -e driver")
     assert "the register BAR is missing or too small" in guest.dmesg()

@@ -213,7 +213,8 @@ static void print_channel(const struct channel_rates *rates)
 	struct flags_text owner = flags_format(owner_flags, channel->state);
 
 	printf("%5u %-13s", channel->number,
-	       channel->state & ILKN_CHANNEL_STATE_NETDEV ? channel->ifname : owner.text);
+	       channel->state & ILKN_CHANNEL_STATE_NETDEV && channel->ifname[0] ?
+	       channel->ifname : owner.text);
 	for (int direction = 0; direction < DIRECTIONS; direction++) {
 		const struct flow_rates *flow = &rates->flows[direction];
 

@@ -24,7 +24,8 @@ void port_read(const struct nlmsghdr *message, struct port *port)
 	memset(port, 0, sizeof(*port));
 	port->number = attr_u32(attrs[ILKN_A_PORT]);
 	snprintf(port->name, sizeof(port->name), "ilkn%u", port->number);
-	snprintf(port->ifname, sizeof(port->ifname), "%s", attr_string(attrs[ILKN_A_IFNAME]));
+	snprintf(port->ifname, sizeof(port->ifname), "%s",
+		 attrs[ILKN_A_IFNAME] ? attr_string(attrs[ILKN_A_IFNAME]) : "-");
 	snprintf(port->bus_info, sizeof(port->bus_info), "%s", attr_string(attrs[ILKN_A_BUS_INFO]));
 	port->state = attr_u32(attrs[ILKN_A_STATE]);
 	port->speed = attr_u32(attrs[ILKN_A_SPEED]);

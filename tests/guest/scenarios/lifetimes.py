@@ -67,6 +67,9 @@ def discarding_is_counted_and_reported():
     os.write(tx, b"lost")
     sh("ilknctl channel discard ilkn0 1")
     assert polled(tx) & select.POLLERR
+    out, into = os.pipe()
+    os.write(into, b"x")
+    fails(EIO, os.splice, out, tx, 1)
     fails(EIO, os.fsync, tx)
     os.write(tx, b"lost too")
     os.close(tx)

@@ -85,6 +85,10 @@ def vectors_and_splice():
     assert 0 < moved < MAX_PACKET
     assert read(out) + read(rx) == data + large
 
+    os.write(tx, b"kept")
+    fails(EINVAL, os.sendfile, os.memfd_create("sink"), rx, None, 100)
+    assert read(rx) == b"kept"
+
 
 def poll_and_epoll_follow_the_rings():
     tx, rx = writer(1, os.O_NONBLOCK), reader(1, os.O_NONBLOCK)
@@ -94,9 +98,11 @@ def poll_and_epoll_follow_the_rings():
     epoll = select.epoll()
     epoll.register(rx, select.EPOLLIN | select.EPOLLET)
     for _ in range(2):
-        assert epoll.poll(0.05) == []
         os.write(tx, b"x")
         assert epoll.poll(10) == [(rx, select.EPOLLIN)]
+        # One more wake-up may be on its way, and then there are none.
+        epoll.poll(0.2)
+        assert epoll.poll(0.1) == []
     assert read(rx) + read(rx) == b"xx"
 
     packet = bytes(MAX_PACKET)
