@@ -12,7 +12,9 @@ pytest_plugins = ["harness.guest_fixture", "harness.builds", "harness.cmocka",
 def pytest_addoption(parser):
     parser.addoption("--qemu", metavar="VERSION", help="the QEMU to test")
     parser.addoption("--every-kernel", action="store_true",
-                     help="ignore the usual_kernel marker")
+                     help="ignore the any_kernel marker")
+    parser.addoption("--debug-kernel", action="store_true",
+                     help="run guest tests on the debug kernel instead")
     parser.addoption("--build-only", action="store_true",
                      help="build what the tests need, and run none")
 

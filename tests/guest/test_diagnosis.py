@@ -9,7 +9,7 @@ import pytest
 from cards import (FOR_EVER, Traffic, ask, ethtool_stats, eventually, exchange,
                    link, nodes, set_both, stats64, wait_for_link)
 
-pytestmark = pytest.mark.usual_kernel("6.1")
+pytestmark = pytest.mark.any_kernel
 
 
 def findings(guest, port=1):

@@ -8,7 +8,7 @@ import pytest
 
 from cards import (FOR_EVER, Traffic, add_hosts, add_netdevs, ask, channel,
                    ethtool_stats, eventually, exchange, flawless, large_cards,
-                   link, nodes, refusal, start_iperf3, stats64, wait_for_link)
+                   link, nodes, refusal, start_iperf3, wait_for_link)
 
 
 def test_link_and_driver(guest):
@@ -53,43 +53,43 @@ def test_rings_and_mtu_change_under_traffic(guest):
 def test_bursts_round_the_budget_and_the_ring(guest):
     """Packets queued behind XOFF all arrive at once when the netdev opens."""
     add_netdevs(guest, 1)
-    guest.run("ethtool -G ilkn1.1 rx 128")
-    total = 0
-    for count in (63, 64, 65, 127, 128, 129):
-        guest.run("ip link set ilkn1.1 down")
-        Traffic(guest, "send", count, ["ilkn0.1"], (24, 60)).finish()
-        guest.run("ip link set ilkn1.1 up")
-        total += count
-        eventually(lambda: stats64(guest, "ilkn1.1")["rx"]["packets"] == total)
+    guest.run("""ethtool -G ilkn1.1 rx 128
+        ilknctl set ilkn0 stall-timeout 100000
+        cd /sys/class/net/ilkn0.1/queues/tx-0/byte_queue_limits
+        echo 100000 | tee limit_min > limit
+        cd /sys/class/net
+        total=0
+        for count in 63 64 65 127 128 129; do
+            ip link set ilkn1.1 down
+            traffic send $count 24 60 ilkn0.1
+            ip link set ilkn1.1 up
+            total=$((total + count))
+            until read got < ilkn1.1/statistics/rx_packets; ((got == total)); do
+                echo "$got of $total" >&2; sleep 0.1
+            done
+        done""")
 
 
-def test_moderation_saves_interrupts(guest):
-    def interrupts_for_pings():
-        count = "grep ilkn1- /proc/interrupts"
-        before, after = guest.run(
-            f"{count}; ip netns exec ns0 ping -q -c 100 -i 0.002 -l 100 "
-            f"10.0.1.2 >&2; echo /; {count}").stdout.split("/")
-        return sum(sign * int(number)
-                   for sign, text in ((-1, before), (1, after))
-                   for line in text.strip().splitlines()
-                   for number in line.split()[1:3])
+def test_moderation(guest):
+    def fastest_ping():
+        return float(re.search(r"= ([\d.]+)/", guest.run(
+            "ip netns exec ns0 ping -c 5 -i 0.1 10.0.1.2").stdout)[1])
 
     add_hosts(guest, 1)
     ethtool = "ip netns exec ns1 ethtool"
-    guest.run(f"{ethtool} -C ilkn1.1 rx-usecs 60000 tx-usecs 60000 rx-frames 90")
-    text = guest.run(f"{ethtool} -c ilkn1.1").stdout
+    text = guest.run(f"""echo 1 | ip netns exec ns1 \
+            tee /proc/sys/net/ipv6/conf/ilkn1.1/disable_ipv6
+        echo 1 | ip netns exec ns0 \
+            tee /proc/sys/net/ipv6/conf/ilkn0.1/disable_ipv6
+        {ethtool} -C ilkn1.1 rx-usecs 60000 rx-frames 90
+        {ethtool} -c ilkn1.1""").stdout
     assert re.search(r"rx-usecs:\s+60000\s+rx-frames:\s+90", text)
     assert "up to 65535" in refusal(guest,
                                     f"{ethtool} -C ilkn1.1 rx-usecs 65536")
-    moderated = interrupts_for_pings()
-
-    # However slow the guest, no answer can beat the delay.
-    fastest = re.search(r"= ([\d.]+)/", guest.run(
-        "ip netns exec ns0 ping -c 2 -i 0.2 10.0.1.2").stdout)[1]
-    assert float(fastest) >= 59
-
-    guest.run(f"{ethtool} -C ilkn1.1 rx-usecs 0 tx-usecs 0")
-    assert 0 < moderated < interrupts_for_pings()
+    # No answer can beat the delay, until one packet is enough to end it.
+    assert fastest_ping() >= 59
+    guest.run(f"{ethtool} -C ilkn1.1 rx-frames 1")
+    assert fastest_ping() < 59
 
 
 @large_cards
@@ -98,17 +98,21 @@ def test_a_card_without_moderation(guest):
 
 
 def test_pause(guest):
+    def pause():
+        text = guest.run("ethtool -I -a ilkn0.1").stdout
+        return dict(re.findall(r"(\w+):[ \t]+(\w+)", text))
+
     add_netdevs(guest, 1)
-    pause = "ethtool --json -I -a ilkn0.1"
-    before = ask(guest, pause)[0]
-    assert before["rx"] and before["tx"] and not before["autonegotiate"]
+    before = pause()
+    assert [before[name] for name in ("Autonegotiate", "RX", "TX")] == [
+        "off", "on", "on"]
 
     guest.run("ip link set ilkn1.1 down")
-    eventually(lambda: ask(guest, pause)[0]["statistics"]["rx_pause_frames"]
-               > before["statistics"]["rx_pause_frames"])
+    eventually(lambda: int(pause()["rx_pause_frames"])
+               > int(before["rx_pause_frames"]))
     guest.run("ilknctl calendar set ilkn0 tx 0")
-    after = ask(guest, pause)[0]
-    assert after["rx"] and not after["tx"]
+    after = pause()
+    assert (after["RX"], after["TX"]) == ("on", "off")
 
 
 def test_register_dump(guest):

@@ -8,7 +8,7 @@ import pytest
 from cards import (Traffic, ask, channel, eventually, exchange, flawless,
                    link, nodes, set_both)
 
-pytestmark = pytest.mark.usual_kernel("6.12")
+pytestmark = pytest.mark.any_kernel
 
 COUNT = 170
 LENGTHS = (24, 600)

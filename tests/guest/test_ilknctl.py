@@ -10,7 +10,7 @@ import pytest
 from cards import ask, large_cards, wait_for_link
 from vm.paths import CHECKOUT
 
-pytestmark = pytest.mark.usual_kernel("6.1")
+pytestmark = pytest.mark.any_kernel
 
 NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
 

@@ -10,7 +10,7 @@ from collections import namedtuple
 
 import pytest
 
-pytestmark = pytest.mark.usual_kernel("6.12")
+pytestmark = pytest.mark.any_kernel
 
 Frame = namedtuple("Frame", "interface comment data")
 

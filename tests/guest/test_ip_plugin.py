@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-pytestmark = pytest.mark.usual_kernel("6.12")
+pytestmark = pytest.mark.any_kernel
 
 ADD = "ip link add link ilkn0 name"
 

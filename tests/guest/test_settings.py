@@ -10,7 +10,7 @@ import pytest
 from cards import (FOR_EVER, Traffic, channel, eventually, exchange, link,
                    nodes, refusal, set_both, wait_for_link)
 
-pytestmark = pytest.mark.usual_kernel("6.12")
+pytestmark = pytest.mark.any_kernel
 
 
 class Recording:

@@ -23,7 +23,8 @@ def boot(pytestconfig, tmp_path):
     def start(kernel, listens):
         machine = Machine(
             products.build(kernel, pytestconfig.option.qemu),
-            Settings(kernel, cable=str(tmp_path / "cable"), listens=listens))
+            Settings(kernel, cable=str(tmp_path / "cable"), listens=listens,
+                     cpus=1))
         machines.callback(machine.close)
         guests.append(Guest(machine, kernel, tmp_path))
         return guests[-1]

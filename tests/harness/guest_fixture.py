@@ -9,13 +9,15 @@ from pathlib import Path
 import pytest
 
 from vm import products
-from vm.kernel import KERNELS
+from vm.kernel import DEBUG_KERNEL, KERNELS
 from vm.machine import Machine
 from vm.settings import Settings, parse_properties
 
 from .guest import Guest
 
 COMPLAINTS_SHOWN = 20
+# Its guests have one CPU, which TCG runs about twice as fast as two.
+QUICK_KERNEL = "6.1"
 
 
 def _cards(item: pytest.Item) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
@@ -33,8 +35,9 @@ def settings_of(item: pytest.Item) -> Settings | None:
     if "guest" not in getattr(item, "fixturenames", ()):
         return None
     card_a, card_b, _ = _cards(item)
-    return Settings(item.callspec.params["guest"],
-                    bool(item.get_closest_marker("iommu")), card_a, card_b)
+    kernel = item.callspec.params["guest"]
+    return Settings(kernel, bool(item.get_closest_marker("iommu")), card_a,
+                    card_b, cpus=1 if kernel == QUICK_KERNEL else 2)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -43,9 +46,11 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         kernels = marker.args if marker else KERNELS
         if not kernels or set(kernels) - set(KERNELS):
             pytest.fail(f"kernels() takes some of {KERNELS}, not {kernels}")
-        usual = metafunc.definition.get_closest_marker("usual_kernel")
-        if usual and not metafunc.config.option.every_kernel:
-            kernels = usual.args
+        if (metafunc.definition.get_closest_marker("any_kernel")
+                and not metafunc.config.option.every_kernel):
+            kernels = (QUICK_KERNEL,)
+        if metafunc.config.option.debug_kernel:
+            kernels = (DEBUG_KERNEL,)
         metafunc.parametrize("guest", kernels, indirect=True)
 
 

@@ -10,7 +10,7 @@ from types import FrameType
 
 from . import products, relay
 from .errors import BootError, BuildError, GuestDied
-from .kernel import DEFAULT_KERNEL, KERNELS
+from .kernel import DEBUG_KERNEL, DEFAULT_KERNEL, KERNELS
 from .machine import Machine
 from .qemu_source import RELEASE_BY_VERSION
 from .settings import CARDS, Settings, parse_properties
@@ -57,7 +57,8 @@ def _parser() -> argparse.ArgumentParser:
         epilog=f"The exit status is the command's, or {HOST_FAILED} for a "
         f"failed build or host I/O, {GUEST_DIED} if the guest dies, "
         f"{TIMED_OUT} for a time-out, {BOOT_FAILED} for a failed boot.")
-    parser.add_argument("--kernel", choices=KERNELS, default=DEFAULT_KERNEL,
+    parser.add_argument("--kernel", choices=(*KERNELS, DEBUG_KERNEL),
+                        default=DEFAULT_KERNEL,
                         help="the guest's kernel (default: %(default)s)")
     parser.add_argument("--qemu", choices=tuple(RELEASE_BY_VERSION),
                         help="default: $QEMU_SRC, or this Debian release's")

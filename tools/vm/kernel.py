@@ -15,6 +15,7 @@ DEBIAN_RELEASE = "bookworm"
 META_PACKAGE_BY_KERNEL = {"6.1": "amd64", "6.12": "6.12-amd64"}
 KERNELS = tuple(META_PACKAGE_BY_KERNEL)
 DEFAULT_KERNEL = "6.1"
+DEBUG_KERNEL = "debug"
 
 # From the kernel's x86 boot protocol
 SECTOR_SIZE = 512

@@ -4,7 +4,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import kernel, module, qemu_build
+from . import debug_kernel, kernel, module, qemu_build
 from .files import locked
 from .paths import BUILD, CHECKOUT
 from .steps import PARALLEL, run_with_progress
@@ -27,7 +27,8 @@ def make(*targets: str) -> None:
 def build(kernel_name: str, qemu_version: str | None) -> Products:
     """Build what is stale."""
     make("guest-tools")
-    linux = kernel.fetch(kernel_name)
+    linux = (debug_kernel.build() if kernel_name == kernel.DEBUG_KERNEL
+             else kernel.fetch(kernel_name))
     return Products(module=module.build(linux), kernel=linux,
                     busybox=kernel.fetch_busybox(),
                     qemu=qemu_build.build(qemu_version))

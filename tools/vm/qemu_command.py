@@ -62,7 +62,7 @@ def compose(products: Products, settings: Settings, initramfs: Path,
     command = [
         str(products.qemu), "-nodefaults", "-no-user-config", "-no-reboot",
         "-display", "none", "-machine", "q35,sata=off,smbus=off,i8042=off",
-        "-accel", "tcg,thread=multi", "-smp", "2", "-m", "2G",
+        "-accel", "tcg,thread=multi", "-smp", str(settings.cpus), "-m", "2G",
         # "max" would add fast-string moves, which TCG runs byte by byte.
         "-cpu", "qemu64,+rdrand,+smap,+smep",
         # Leave hot-plug to PCIe itself, as on a server.

@@ -20,6 +20,7 @@ class Settings:
     # With a socket's path, card a is alone, and its cable is that socket.
     cable: str = ""
     listens: bool = False
+    cpus: int = 2
 
     @property
     def cards(self) -> tuple[str, ...]:
