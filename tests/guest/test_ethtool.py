@@ -64,7 +64,8 @@ def test_bursts_round_the_budget_and_the_ring(guest):
             traffic send $count 24 60 ilkn0.1
             ip link set ilkn1.1 up
             total=$((total + count))
-            until read got < ilkn1.1/statistics/rx_packets; ((got == total)); do
+            until read got < ilkn1.1/statistics/rx_packets; ((got == total))
+            do
                 echo "$got of $total" >&2; sleep 0.1
             done
         done""")
@@ -73,9 +74,10 @@ def test_bursts_round_the_budget_and_the_ring(guest):
 def test_moderation(guest):
     def fastest_ping():
         return float(re.search(r"= ([\d.]+)/", guest.run(
-            "ip netns exec ns0 ping -c 5 -i 0.1 10.0.1.2").stdout)[1])
+            "ip netns exec ns0 ping -c 3 -i 0.5 10.0.1.2").stdout)[1])
 
-    add_hosts(guest, 1)
+    # With no ARP or IPv6, no other packet can start or end a delay.
+    add_hosts(guest, 1, "mode rawip")
     ethtool = "ip netns exec ns1 ethtool"
     text = guest.run(f"""echo 1 | ip netns exec ns1 \
             tee /proc/sys/net/ipv6/conf/ilkn1.1/disable_ipv6
@@ -164,10 +166,12 @@ def test_self_test(guest, netdev):
     before = ethtool_stats(guest, "ilkn0")
 
     assert "PASS" in guest.run(f"ethtool -t {netdev} online").stdout
-    assert ethtool_stats(guest, "ilkn0")["link_losses"] == before["link_losses"]
+    after = ethtool_stats(guest, "ilkn0")
+    assert after["link_losses"] == before["link_losses"]
     text = guest.run(f"ethtool -t {netdev} offline").stdout
     assert "PASS" in text and text.count("\t 0") == 4
-    assert ethtool_stats(guest, "ilkn0")["rx_bursts"] > before["rx_bursts"] + 256
+    after = ethtool_stats(guest, "ilkn0")
+    assert after["rx_bursts"] > before["rx_bursts"] + 256
 
     assert Traffic(guest, "receive", 1, nodes(1, [2])).finish() == flawless(1)
     sender.finish()

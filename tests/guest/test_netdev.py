@@ -53,7 +53,8 @@ def test_mtu_and_the_channels_limit_bind_each_other(guest):
 
 def test_carrier_follows_the_link(guest):
     def carriers():
-        return guest.run("cat /sys/class/net/ilkn0{,.3}/carrier").stdout.split()
+        return guest.run("cat /sys/class/net/ilkn0{,.3}/carrier"
+                         ).stdout.split()
 
     add_netdevs(guest, 3)
     guest.run("ip link set ilkn0 up")
@@ -132,7 +133,8 @@ def test_namespaces_give_back_or_delete(guest):
 
     guest.run("cd /sys/class/net/ilkn1/device; cd -P .; "
               "basename $PWD > driver/unbind")
-    assert [each["ifname"] for each in ask(guest, "ip -n ns1 -j link")] == ["lo"]
+    left = ask(guest, "ip -n ns1 -j link")
+    assert [each["ifname"] for each in left] == ["lo"]
 
 
 def test_a_user_namespace_gets_only_its_netdev(guest):

@@ -31,7 +31,8 @@ class Recording:
         bursts = []
         for word in self.words():
             if word.startswith("burst"):
-                bursts.append([int(re.search(r"channel=(\d+)", word)[1]), 0, 0])
+                number = int(re.search(r"channel=(\d+)", word)[1])
+                bursts.append([number, 0, 0])
             elif bursts:
                 bursts[-1][1] += word.startswith("data")
                 bursts[-1][2] += 1
@@ -160,7 +161,8 @@ def test_illegal_settings_name_their_rule(guest):
     for settings, message in {
         "burst-max 128 burst-min 96":
             "burst-min 96 is more than half of burst-max 128",
-        "metaframe 1024 burst-max 100": "burst-max 100 is not a multiple of 64",
+        "metaframe 1024 burst-max 100":
+            "burst-max 100 is not a multiple of 64",
         "metaframe 8193": "metaframe 8193 is outside this card's range",
         "burst-max 64 burst-short 72": "burst-short 72 is more than burst-max",
         "burst-short 64 burst-min 32": "burst-min 32 is less than burst-short",

@@ -85,7 +85,7 @@ def test_two_guests_then_a_stand_in_peer(boot):
 
     restarts.machine.qemu.kill()
     eventually(lambda: not link(stays)["up"])
-    check_peer(stays, "echoes_and_holds", "--echo --hold-xoff 2")
+    check_peer(stays, "echoes_and_holds", "--echo --hold-xoff 5")
     check_peer(stays, "sends_errors", "--send 3 --error-every 5 "
                "--packet-rate 200")
     check_peer(stays, "ignores_xoff", "--send 4 --size 9000 --ignore-xoff "

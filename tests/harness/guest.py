@@ -16,7 +16,8 @@ from .splats import find_splats
 CLEAN_UP_TIMEOUT = 30
 NO_FAULTS = {"ber": "0", "seed": "1", "cut": "none", "skew": "none",
              "invert": "none", "lane-order": "straight", "repeater-ppm": "0",
-             "oob-cut": "off", "oob-ber": "0", "flip-bit": "none", "record": ""}
+             "oob-cut": "off", "oob-ber": "0", "flip-bit": "none",
+             "record": ""}
 RESET_SCRIPT = Path(__file__).with_name("reset-guest")
 
 

@@ -130,10 +130,11 @@ static int open_netdev(const char *name, bool sending)
 		.sll_ifindex = (int)if_nametoindex(name),
 	};
 	int fd = socket(AF_PACKET, SOCK_RAW | SOCK_NONBLOCK, 0);
-	int room = 128 << 20;
+	int room = sending ? 256 << 10 : 128 << 20;
 
 	if (fd < 0 || !address.sll_ifindex ||
-	    setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room)) ||
+	    setsockopt(fd, SOL_SOCKET, sending ? SO_SNDBUFFORCE : SO_RCVBUFFORCE, &room,
+		       sizeof(room)) ||
 	    bind(fd, (struct sockaddr *)&address, sizeof(address)))
 		return -1;
 	return fd;

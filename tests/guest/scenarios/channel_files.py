@@ -9,7 +9,8 @@ import time
 
 MAX_PACKET = 65536
 STRICT = 1
-GET_INFO, GET_OPTIONS, SET_OPTIONS, GET_PACKET, GET_COUNTERS = range(0x40, 0x45)
+GET_INFO, GET_OPTIONS, SET_OPTIONS, GET_PACKET, GET_COUNTERS = range(
+    0x40, 0x45)
 COUNTERS = """tx_packets tx_bytes tx_dropped tx_xoffs tx_xoff_ns rx_packets
     rx_bytes rx_dropped rx_gaps rx_crc_errors rx_frame_errors rx_length_errors
     rx_aborts rx_fcs_errors rx_overflows rx_xoffs rx_xoff_ns""".split()
@@ -46,7 +47,8 @@ def last_packet(fd):
 
 
 def counters(fd):
-    return dict(zip(COUNTERS, struct.unpack("17Q", get(fd, GET_COUNTERS, 136))))
+    values = struct.unpack("17Q", get(fd, GET_COUNTERS, 136))
+    return dict(zip(COUNTERS, values))
 
 
 def polled(fd, seconds=0):

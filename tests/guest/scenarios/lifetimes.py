@@ -144,8 +144,9 @@ def files_outlive_a_reset():
 def removal_waits_for_no_file():
     tx, rx, both = writer(1), reader(2, port=0), os.open("/dev/ilkn0/ch3",
                                                          os.O_RDWR)
-    fill(tx, bytes(MAX_PACKET))
-    blocked = [in_child(lambda: fails(ENODEV, os.write, tx, bytes(MAX_PACKET))),
+    packet = bytes(MAX_PACKET)
+    fill(tx, packet)
+    blocked = [in_child(lambda: fails(ENODEV, os.write, tx, packet)),
                in_child(lambda: fails(ENODEV, os.fsync, tx)),
                in_child(lambda: fails(ENODEV, read, rx))]
     for child in blocked:

@@ -38,7 +38,8 @@ def boundaries_and_strict_mode():
     assert not polled(rx)
     sent, received = counters(tx), counters(rx)
     assert (sent["tx_packets"], sent["tx_bytes"]) == (2, MAX_PACKET + 4)
-    assert (received["rx_packets"], received["rx_bytes"]) == (2, MAX_PACKET + 4)
+    assert received["rx_packets"] == 2
+    assert received["rx_bytes"] == MAX_PACKET + 4
 
 
 def every_length_arrives_exactly():

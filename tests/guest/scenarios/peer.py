@@ -8,7 +8,7 @@ from channel_files import counters, fails, read, reader, until, writer
 
 
 def echoes_and_holds():
-    tx, rx, held = writer(1), reader(1, port=0), writer(2)
+    tx, rx, held = writer(1), reader(1, port=0), writer(5)
     os.write(held, b"waits")
     for length in (1, 1000, 20000):
         packet = os.urandom(length)
