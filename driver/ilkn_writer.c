@@ -91,7 +91,8 @@ static void ilkn_writer_stop_ring(struct ilkn_channel *chan, bool keep)
 		keep = keep && !READ_ONCE(ring->port->fault);
 	}
 	if (!keep && ilkn_ring_used(ring)) {
-		ilkn_count(ring->tally, tx_dropped, ilkn_writer_free_slots(ring, ring->tail, &bytes));
+		ilkn_count(ring->tally, tx_dropped,
+			   ilkn_writer_free_slots(ring, ring->tail, &bytes));
 		chan->writer.lost = true;
 	}
 	mutex_unlock(&chan->writer.lock);

@@ -63,7 +63,7 @@ def test_remove_and_rescan(guest):
     guest.run(f"echo 1 > {CARD_A}/remove; echo 1 > /sys/bus/pci/rescan")
     assert "No such device" in sender.command.wait(check=False).stderr
     check_receiver(receiver)
-    exchange(guest)
+    exchange(guest, (1,))
 
 
 @pytest.mark.timeout(1000)

@@ -43,9 +43,9 @@ union packet {
 };
 
 struct endpoint {
+	uint64_t next;
 	int fd;
 	uint16_t channel;
-	uint64_t next;
 	bool warned;		/* a read gave EBADMSG since the last packet */
 };
 
