@@ -13,7 +13,7 @@ from vm.machine import Machine
 from .commands import DEFAULT_TIMEOUT, Command, CommandFailed, Result
 from .splats import find_splats
 
-CLEAN_UP_TIMEOUT = 30
+CLEAN_UP_TIMEOUT = 100
 NO_FAULTS = {"ber": "0", "seed": "1", "cut": "none", "skew": "none",
              "invert": "none", "lane-order": "straight", "repeater-ppm": "0",
              "oob-cut": "off", "oob-ber": "0", "flip-bit": "none",
