@@ -16,7 +16,6 @@ ilkn-has = $(shell grep -qsw $(2) $(srctree)/include/$(3) && echo -DILKN_HAS_$(1
 ilkn-features := \
 	$(call ilkn-has,POOL_HELPERS,page_pool_get_dma_addr,net/page_pool/helpers.h) \
 	$(call ilkn-has,POOL_NETDEV,netdev,net/page_pool/types.h) \
-	$(call ilkn-has,POOL_EARLY_UNMAP,dma_mapped,net/page_pool/types.h) \
 	$(call ilkn-has,QUEUE_STATS,hw_drop_overruns,net/netdev_queues.h) \
 	$(call ilkn-has,GENL_INFO_DUMP,genl_info_dump,net/genetlink.h) \
 	$(call ilkn-has,COPY_SPLICE_READ,copy_splice_read,linux/fs.h) \

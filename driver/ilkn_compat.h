@@ -3,7 +3,6 @@
 #ifndef _ILKN_COMPAT_H
 #define _ILKN_COMPAT_H
 
-#include <linux/dma-mapping.h>
 #include <linux/ethtool.h>
 #include <linux/netlink.h>
 #include <net/devlink.h>
@@ -57,37 +56,5 @@ static inline void ilkn_pool_set_netdev(struct page_pool_params *params, struct 
 	params->netdev = dev;
 #endif
 }
-
-/*
- * A socket can hold a page for ever. Older pools unmap it only when it comes
- * back, which crashes if the card has left its IOMMU by then. With those, a
- * page is mapped only while it is in the ring.
- */
-#ifdef ILKN_HAS_POOL_EARLY_UNMAP
-#define ILKN_POOL_FLAGS (PP_FLAG_DMA_MAP | PP_FLAG_DMA_SYNC_DEV)
-
-static inline int ilkn_pool_map(struct device *dev, struct page *page, dma_addr_t *dma)
-{
-	*dma = page_pool_get_dma_addr(page);
-	return 0;
-}
-
-static inline void ilkn_pool_unmap(struct device *dev, dma_addr_t dma)
-{
-}
-#else
-#define ILKN_POOL_FLAGS 0
-
-static inline int ilkn_pool_map(struct device *dev, struct page *page, dma_addr_t *dma)
-{
-	*dma = dma_map_page(dev, page, 0, PAGE_SIZE, DMA_FROM_DEVICE);
-	return dma_mapping_error(dev, *dma);
-}
-
-static inline void ilkn_pool_unmap(struct device *dev, dma_addr_t dma)
-{
-	dma_unmap_page_attrs(dev, dma, PAGE_SIZE, DMA_FROM_DEVICE, DMA_ATTR_SKIP_CPU_SYNC);
-}
-#endif
 
 #endif /* _ILKN_COMPAT_H */

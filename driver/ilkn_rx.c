@@ -6,6 +6,7 @@
  */
 
 #include <linux/crc32.h>
+#include <linux/dma-mapping.h>
 #include <linux/etherdevice.h>
 
 #include "ilkn_netdev.h"
@@ -17,6 +18,11 @@
 
 static_assert(ILKN_PACKET_PAGES <= MAX_SKB_FRAGS);
 
+/*
+ * The pool does not map pages. Older ones unmap a page only when a socket lets
+ * go of it, which crashes if the card has left its IOMMU by then. Newer ones
+ * pass the GFP flags on to an XArray, where __GFP_ZERO is not allowed.
+ */
 static int ilkn_rx_alloc_page(struct ilkn_ring *ring, struct ilkn_slot *slot, gfp_t gfp)
 {
 	/* If the card overstates a length, a page shows only this channel's bytes */
@@ -24,7 +30,8 @@ static int ilkn_rx_alloc_page(struct ilkn_ring *ring, struct ilkn_slot *slot, gf
 
 	if (!page)
 		return -ENOMEM;
-	if (ilkn_pool_map(ilkn_ring_dev(ring), page, &slot->dma)) {
+	slot->dma = dma_map_page(ilkn_ring_dev(ring), page, 0, PAGE_SIZE, DMA_FROM_DEVICE);
+	if (dma_mapping_error(ilkn_ring_dev(ring), slot->dma)) {
 		page_pool_put_full_page(ring->pool, page, false);
 		return -ENOMEM;
 	}
@@ -36,7 +43,8 @@ static struct page *ilkn_rx_take_page(struct ilkn_ring *ring, struct ilkn_slot *
 {
 	struct page *page = slot->page;
 
-	ilkn_pool_unmap(ilkn_ring_dev(ring), slot->dma);
+	dma_unmap_page_attrs(ilkn_ring_dev(ring), slot->dma, PAGE_SIZE, DMA_FROM_DEVICE,
+			     DMA_ATTR_SKIP_CPU_SYNC);
 	slot->page = NULL;
 	return page;
 }
@@ -46,12 +54,9 @@ struct ilkn_ring *ilkn_rx_ring_alloc(struct ilkn_netdev *priv, u32 size)
 {
 	struct device *dev = &priv->port->pdev->dev;
 	struct page_pool_params params = {
-		.flags = ILKN_POOL_FLAGS,
 		.pool_size = size,
 		.nid = dev_to_node(dev),
 		.dev = dev,
-		.dma_dir = DMA_FROM_DEVICE,
-		.max_len = PAGE_SIZE,
 	};
 	struct ilkn_ring *ring;
 	u32 i;

@@ -138,7 +138,7 @@ def scenarios_in(module):
     return re.findall(r"^def ([a-z]\w*)\(\):", text, re.MULTILINE)
 
 
-def run_scenario(guest, module, name, timeout=100):
+def run_scenario(guest, module, name):
     """Run a function of scenarios/MODULE.py inside the guest."""
     guest.run(f"cd '{SCENARIOS}'; exec /usr/bin/python3 -S "
-              f"-c 'import {module}; {module}.{name}()'", timeout=timeout)
+              f"-c 'import {module}; {module}.{name}()'", timeout=100)

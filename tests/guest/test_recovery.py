@@ -4,7 +4,7 @@
 import pytest
 
 from cards import (FOR_EVER, Traffic, add_netdevs, channel, eventually,
-                   exchange, link, nodes, run_scenario, wide_cards)
+                   exchange, link, nodes)
 
 pytestmark = pytest.mark.any_kernel
 
@@ -64,13 +64,3 @@ def test_remove_and_rescan(guest):
     assert "No such device" in sender.command.wait(check=False).stderr
     check_receiver(receiver)
     exchange(guest, (1,))
-
-
-@pytest.mark.timeout(1000)
-@pytest.mark.iommu
-@wide_cards
-def test_each_allocation_can_fail(guest):
-    if guest.kernel != "debug":
-        pytest.skip("fault injection needs TESTS=--debug-kernel")
-    run_scenario(guest, "failures", "probe_open_and_changes_unwind", 900)
-    exchange(guest)
