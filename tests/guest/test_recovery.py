@@ -58,6 +58,8 @@ def test_watchdog_resets_a_hung_card(guest):
 
 
 def test_remove_and_rescan(guest):
+    # Card a will be probed last from now on, and so would become ilkn1.
+    guest.reboot_afterwards()
     sender, receiver = start_traffic(guest)
     wait_for_more(guest, 1)
     guest.run(f"echo 1 > {CARD_A}/remove; echo 1 > /sys/bus/pci/rescan")
