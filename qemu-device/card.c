@@ -185,6 +185,7 @@ void ilkn_card_reset(IlknCard *card)
     }
     trace_ilkn_reset(card->name);
     memset(&card->regs, 0, sizeof(card->regs));
+    card->defects.lie = ILKN_LIE_NONE;
     ilkn_queues_reset(card);
     ilkn_scheduler_reset(card);
     ilkn_vectors_reset(card);

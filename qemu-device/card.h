@@ -10,6 +10,7 @@
 #define ILKN_CARD_H
 
 #include "compat.h"
+#include "defects.h"
 #include "link.h"
 #include "queue.h"
 
@@ -43,6 +44,8 @@ typedef struct IlknVector {
     uint16_t acknowledged;
     bool link_event_waits;
     bool test_event_waits;
+    bool false_event_waits;
+    uint32_t false_event;
     QTAILQ_HEAD(, IlknQueue) waiting;
 } IlknVector;
 
@@ -58,6 +61,13 @@ typedef struct IlknRegisters {
     uint32_t rx_map[ILKN_MAX_LANES];
 } IlknRegisters;
 
+/* What a test cannot see from inside the guest, since the card's making. */
+typedef struct IlknProbes {
+    uint64_t dma_accesses;
+    uint64_t top_dma_address;
+    uint64_t late_arms;
+} IlknProbes;
+
 struct IlknCard {
     Object *owner;
     char *name;
@@ -66,6 +76,8 @@ struct IlknCard {
     unsigned xoff_delay;
 
     bool plugged;
+    /* Out of its slot, though QEMU still has it. */
+    bool pulled;
     /* In a run, an access to the card can only be DMA that came back to it. */
     bool in_run;
     bool reset_waits;
@@ -89,7 +101,9 @@ struct IlknCard {
     IlknWire wire;
     IlknSocket socket;
     IlknFaults faults;
+    IlknDefects defects;
     IlknRecorder recorder;
+    IlknProbes probes;
 };
 
 /* The datasheet's fields are plain masks. */
@@ -122,6 +136,9 @@ bool ilkn_dma_write(IlknCard *card, uint64_t addr, const void *data,
 bool ilkn_dma_write_word(IlknCard *card, uint64_t addr, uint32_t word);
 void ilkn_send_message(IlknCard *card, unsigned vector);
 void ilkn_update_intx(IlknCard *card);
+
+/* slot.c */
+void ilkn_slot_add_property(ObjectClass *klass);
 
 /* card.c */
 bool ilkn_card_init(IlknCard *card, IlknCard *peer, Error **errp);
@@ -161,6 +178,7 @@ void ilkn_event_raise_queue(IlknQueue *queue);
 void ilkn_event_cancel_queue(IlknQueue *queue);
 void ilkn_event_raise_link(IlknCard *card);
 void ilkn_event_raise_test(IlknCard *card, unsigned vector);
+void ilkn_event_raise_false(IlknCard *card, uint32_t event);
 void ilkn_events_post(IlknCard *card);
 bool ilkn_events_are_unacknowledged(IlknCard *card);
 

@@ -9,7 +9,7 @@
 static bool has_waiting_event(const IlknVector *vector)
 {
     return vector->link_event_waits || vector->test_event_waits ||
-           !QTAILQ_EMPTY(&vector->waiting);
+           vector->false_event_waits || !QTAILQ_EMPTY(&vector->waiting);
 }
 
 static bool has_room(const IlknVector *vector)
@@ -51,6 +51,13 @@ void ilkn_event_raise_test(IlknCard *card, unsigned vector)
     try_to_post(card, vector);
 }
 
+void ilkn_event_raise_false(IlknCard *card, uint32_t event)
+{
+    card->vector[0].false_event_waits = true;
+    card->vector[0].false_event = event;
+    try_to_post(card, 0);
+}
+
 static uint32_t take_event(IlknVector *vector)
 {
     IlknQueue *queue = QTAILQ_FIRST(&vector->waiting);
@@ -62,6 +69,10 @@ static uint32_t take_event(IlknVector *vector)
     if (vector->test_event_waits) {
         vector->test_event_waits = false;
         return ILKN_FIELD_PUT(ILKN_EVENT_TYPE, ILKN_EVENT_TYPE_TEST);
+    }
+    if (vector->false_event_waits) {
+        vector->false_event_waits = false;
+        return vector->false_event;
     }
     QTAILQ_REMOVE(&vector->waiting, queue, waiting);
     return ILKN_FIELD_PUT(ILKN_EVENT_TYPE, ILKN_EVENT_TYPE_QUEUE) |
@@ -87,7 +98,7 @@ static void post_on_vector(IlknCard *card, unsigned index)
                         PRIx64, index, addr);
         }
     }
-    if (vector->posted != posted_before) {
+    if (vector->posted != posted_before && !ilkn_defects_lose_interrupt(card)) {
         ilkn_send_message(card, index);
     }
 }

@@ -2,6 +2,7 @@
 ilkn_files = files(
   'calendar.c',
   'card.c',
+  'defects.c',
   'events.c',
   'faults.c',
   'fifo.c',
@@ -15,6 +16,7 @@ ilkn_files = files(
   'rx_ring.c',
   'scheduler.c',
   'settings.c',
+  'slot.c',
   'socket.c',
   'tx_ring.c',
   'wire.c',

@@ -61,28 +61,38 @@ bool ilkn_dma_is_allowed(IlknCard *card)
 {
     PCIDevice *pci = pci_of(card);
 
-    return card->plugged && !card->reset_waits &&
+    return card->plugged && !card->pulled && !card->reset_waits &&
            pci_get_word(pci->config + PCI_COMMAND) & PCI_COMMAND_MASTER &&
            !(pci_get_word(power_control(pci)) & PCI_PM_CTRL_STATE_MASK);
 }
 
 /* Any DMA may have hit configuration space, so each one checks afresh. */
+static bool begin_dma(IlknCard *card, uint64_t addr)
+{
+    if (!ilkn_dma_is_allowed(card)) {
+        return false;
+    }
+    card->probes.dma_accesses++;
+    card->probes.top_dma_address = MAX(card->probes.top_dma_address, addr);
+    return true;
+}
+
 bool ilkn_dma_read(IlknCard *card, uint64_t addr, void *data, size_t bytes)
 {
-    return ilkn_dma_is_allowed(card) &&
+    return begin_dma(card, addr) &&
            pci_dma_read(pci_of(card), addr, data, bytes) == MEMTX_OK;
 }
 
 bool ilkn_dma_write(IlknCard *card, uint64_t addr, const void *data,
                     size_t bytes)
 {
-    return ilkn_dma_is_allowed(card) &&
+    return begin_dma(card, addr) &&
            pci_dma_write(pci_of(card), addr, data, bytes) == MEMTX_OK;
 }
 
 bool ilkn_dma_write_word(IlknCard *card, uint64_t addr, uint32_t word)
 {
-    return ilkn_dma_is_allowed(card) &&
+    return begin_dma(card, addr) &&
            stl_le_pci_dma(pci_of(card), addr, word,
                           MEMTXATTRS_UNSPECIFIED) == MEMTX_OK;
 }
@@ -137,7 +147,14 @@ static MemTxResult ilkn_mmio_read(void *opaque, hwaddr addr, uint64_t *value,
     IlknCard *card = opaque;
     MemTxResult result = check_access(card, addr, size);
 
-    *value = result == MEMTX_OK ? ilkn_register_read(card, addr) : 0;
+    if (result != MEMTX_OK) {
+        *value = 0;
+    } else if (card->pulled) {
+        *value = UINT32_MAX;
+    } else {
+        *value = ilkn_defects_register(card, addr,
+                                       ilkn_register_read(card, addr));
+    }
     trace_ilkn_read(card->name, addr, *value);
     return result;
 }
@@ -149,7 +166,7 @@ static MemTxResult ilkn_mmio_write(void *opaque, hwaddr addr, uint64_t value,
     MemTxResult result = check_access(card, addr, size);
 
     trace_ilkn_write(card->name, addr, value);
-    if (result == MEMTX_OK) {
+    if (result == MEMTX_OK && !card->pulled) {
         ilkn_register_write(card, addr, value);
     }
     return result;
@@ -164,11 +181,20 @@ static const MemoryRegionOps ilkn_mmio_ops = {
     .impl = { .min_access_size = 1, .max_access_size = 8, .unaligned = true },
 };
 
+static uint32_t ilkn_read_config(PCIDevice *pci, uint32_t addr, int size)
+{
+    return ILKN(pci)->card.pulled ? MAKE_64BIT_MASK(0, 8 * size)
+                                  : pci_default_read_config(pci, addr, size);
+}
+
 static void ilkn_write_config(PCIDevice *pci, uint32_t addr, uint32_t value,
                               int size)
 {
     IlknCard *card = &ILKN(pci)->card;
 
+    if (card->pulled) {
+        return;
+    }
     pci_default_write_config(pci, addr, value, size);
     pcie_aer_write_config(pci, addr, value, size);
     pcie_cap_flr_write_config(pci, addr, value, size);
@@ -307,15 +333,23 @@ static void ilkn_exit(PCIDevice *pci)
 static void ilkn_instance_init(Object *object)
 {
     IlknCard *card = ilkn_card_of(object);
+    const struct {
+        const char *name;
+        const uint64_t *value;
+    } counts[] = {
+        { "word-times", &card->wire.word_times },
+        { "wake-ups", &card->wire.wake_ups },
+        { "flipped-bits", &card->faults.cable.flipped_bits },
+        { "dma-accesses", &card->probes.dma_accesses },
+        { "top-dma-address", &card->probes.top_dma_address },
+        { "late-arms", &card->probes.late_arms },
+    };
 
     card->owner = object;
-    object_property_add_uint64_ptr(object, "word-times",
-                                   &card->wire.word_times, OBJ_PROP_FLAG_READ);
-    object_property_add_uint64_ptr(object, "wake-ups", &card->wire.wake_ups,
-                                   OBJ_PROP_FLAG_READ);
-    object_property_add_uint64_ptr(object, "flipped-bits",
-                                   &card->faults.cable.flipped_bits,
-                                   OBJ_PROP_FLAG_READ);
+    for (unsigned i = 0; i < ARRAY_SIZE(counts); i++) {
+        object_property_add_uint64_ptr(object, counts[i].name, counts[i].value,
+                                       OBJ_PROP_FLAG_READ);
+    }
 }
 
 static void ilkn_instance_finalize(Object *object)
@@ -358,6 +392,7 @@ static void ilkn_class_init(ObjectClass *klass, void *data)
 
     pc->realize = ilkn_realize;
     pc->exit = ilkn_exit;
+    pc->config_read = ilkn_read_config;
     pc->config_write = ilkn_write_config;
     pc->vendor_id = ILKN_PCI_VENDOR;
     pc->device_id = ILKN_PCI_DEVICE;
@@ -370,6 +405,8 @@ static void ilkn_class_init(ObjectClass *klass, void *data)
     device_class_set_legacy_reset(dc, ilkn_reset);
     device_class_set_props(dc, ilkn_properties);
     ilkn_faults_add_properties(klass);
+    ilkn_defects_add_properties(klass);
+    ilkn_slot_add_property(klass);
     ilkn_record_add_property(klass);
 }
 

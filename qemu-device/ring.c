@@ -57,6 +57,8 @@ void ilkn_queue_arm(IlknQueue *queue, uint32_t value)
     if (value & ILKN_ARM_RX && rx->active) {
         rx->armed = true;
         rx->armed_head = ILKN_FIELD_GET(ILKN_ARM_RX_HEAD, value);
+        queue->card->probes.late_arms +=
+            rx->armed_head != (rx->published & ILKN_ARM_TX_HEAD);
     }
     check_due(tx);
     check_due(rx);
@@ -160,11 +162,17 @@ void ilkn_ring_complete(IlknRing *ring, uint16_t head)
 
 static void publish(IlknRing *ring)
 {
+    IlknCard *card = ring->queue->card;
+    uint32_t head;
+
     if (!is_tx(ring)) {
         ilkn_rx_ring_write_back(&ring->queue->rx);
     }
-    if (ilkn_dma_write_word(ring->queue->card, ring->head_addr, ring->head |
-                            (ring->halted ? ILKN_HEAD_HALTED : 0))) {
+    head = ilkn_defects_report(card, is_tx(ring) ? ILKN_LIE_TX_HEAD
+                                                 : ILKN_LIE_RX_HEAD,
+                               ring->head);
+    if (ilkn_dma_write_word(card, ring->head_addr,
+                            head | (ring->halted ? ILKN_HEAD_HALTED : 0))) {
         ring->published = ring->head;
     } else {
         ilkn_ring_halt(ring, "DMA error writing the head word at 0x%" PRIx64,

@@ -198,6 +198,7 @@ static struct ilkn_desc *current_buffer(IlknRxRing *rx)
 static uint32_t drain_piece(IlknRxRing *rx, uint64_t now)
 {
     IlknRing *ring = &rx->ring;
+    IlknCard *card = ring->queue->card;
     struct ilkn_desc *desc = current_buffer(rx);
     const uint8_t *data;
     uint32_t room, bytes;
@@ -211,7 +212,7 @@ static uint32_t drain_piece(IlknRxRing *rx, uint64_t now)
     addr = le64_to_cpu(desc->addr) + rx->filled;
     bytes = room = le32_to_cpu(desc->len) - rx->filled;
     data = ilkn_fifo_peek(&rx->fifo, &bytes);
-    if (bytes && !ilkn_dma_write(ring->queue->card, addr, data, bytes)) {
+    if (bytes && !ilkn_dma_write(card, addr, data, bytes)) {
         ilkn_ring_halt(ring, "DMA error writing a buffer at 0x%" PRIx64, addr);
         return 0;
     }
@@ -221,8 +222,10 @@ static uint32_t drain_piece(IlknRxRing *rx, uint64_t now)
     if (flags || bytes == room) {
         *desc = (struct ilkn_desc) {
             .time = cpu_to_le64(now),
-            .len = cpu_to_le32(rx->filled),
-            .flags = cpu_to_le16(flags),
+            .len = cpu_to_le32(ilkn_defects_report(card, ILKN_LIE_LENGTH,
+                                                   rx->filled)),
+            .flags = cpu_to_le16(ilkn_defects_report(card, ILKN_LIE_FLAGS,
+                                                     flags)),
             .user = user,
         };
         rx->filled = 0;
