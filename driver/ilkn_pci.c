@@ -101,6 +101,16 @@ static int ilkn_pci_publish(struct ilkn_port *port)
 	return err;
 }
 
+/*
+ * For error recovery, and only while bus mastering is off: restoring the state
+ * must not let a card that was never reset reach buffers that are gone.
+ */
+static void ilkn_pci_save_state(struct pci_dev *pdev)
+{
+	if (pci_device_is_present(pdev))
+		pci_save_state(pdev);
+}
+
 static int ilkn_pci_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 {
 	struct ilkn_port *port;
@@ -117,10 +127,10 @@ static int ilkn_pci_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	err = ilkn_pci_learn_card(port) ?: ilkn_events_alloc(port);
 	if (err)
 		goto err_unmap;
+	ilkn_pci_save_state(pdev);
 	err = ilkn_pci_start_card(port) ?: ilkn_devlink_register(port);
 	if (err)
 		goto err_retire;
-	pci_save_state(pdev);
 
 	err = ilkn_pci_publish(port) ?: ilkn_rtnl_register_port(port);
 	if (err)
@@ -173,11 +183,12 @@ static void ilkn_pci_resume(struct pci_dev *pdev)
 	struct ilkn_port *port = pci_get_drvdata(pdev);
 
 	mutex_lock(&port->lock);
+	/* Another reason to stop the card may have come and gone meanwhile */
+	ilkn_port_quiesce(port);
+	/* The reset used up the last one */
+	ilkn_pci_save_state(pdev);
 	ilkn_port_restart(port);
 	mutex_unlock(&port->lock);
-	/* The reset used up the state that error recovery will need */
-	if (!ilkn_port_gone(port))
-		pci_save_state(pdev);
 }
 
 static pci_ers_result_t ilkn_pci_error_detected(struct pci_dev *pdev, pci_channel_state_t state)
