@@ -3,6 +3,7 @@
 
 import json
 import re
+import shlex
 import signal
 import time
 from pathlib import Path
@@ -10,12 +11,15 @@ from pathlib import Path
 import pytest
 
 SCENARIOS = Path(__file__).with_name("scenarios")
-FOR_EVER = 2 ** 40
+FOR_EVER = 0
+DRIVER = "/sys/bus/pci/drivers/ilkn"
 
 # Each other set of cards costs a boot, so tests share these.
 large_cards = pytest.mark.cards(
     "channels=65536,queues=4,lanes=1,msix=off,coalesce=off,clock=off")
 wide_cards = pytest.mark.cards("channels=3,lanes=24,msix=off,msi=off")
+# Few nodes make a quick probe.
+small_cards = pytest.mark.cards("channels=8,vectors=2")
 
 
 def eventually(check, seconds=20):
@@ -25,6 +29,26 @@ def eventually(check, seconds=20):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
     return result
+
+
+def pci_address(card):
+    return f"0000:{'abcd'.index(card) + 1:02}:00.0"
+
+
+def pci_folder(card):
+    return f"/sys/bus/pci/devices/{pci_address(card)}"
+
+
+def unbind(card):
+    return f"echo {pci_address(card)} > {DRIVER}/unbind"
+
+
+def bind(card):
+    return f"echo {pci_address(card)} > {DRIVER}/bind"
+
+
+def card_property(guest, card, name):
+    return guest.qmp("qom-get", path=card, property=name)
 
 
 def ask(guest, command):
@@ -106,11 +130,21 @@ def nodes(port, numbers):
 class Traffic:
     """The "traffic" program, once it has opened its endpoints."""
 
-    def __init__(self, guest, verb, count, endpoints, lengths=(24, 1500)):
+    def __init__(self, guest, verb, count, endpoints, lengths=(24, 1500),
+                 prefix=""):
         self.command = guest.spawn(
-            f"exec traffic {verb} {count} {lengths[0]} {lengths[1]} "
+            f"exec {prefix} traffic {verb} {count} {lengths[0]} {lengths[1]} "
             + " ".join(endpoints))
         self.command.wait_for_output("ready")
+
+    def progress(self):
+        """Return each endpoint's next number and unannounced holes."""
+        answers = self.command.stderr.count("}\n")
+        self.command.signal(signal.SIGUSR1)
+        eventually(lambda: self.command.stderr.count("}\n") > answers
+                   or not self.command.running)
+        assert self.command.running, self.command.stderr[-200:]
+        return json.loads(self.command.stderr.splitlines()[-1])
 
     def finish(self, timeout=90):
         return json.loads(self.command.wait(timeout=timeout).stdout)
@@ -138,7 +172,12 @@ def scenarios_in(module):
     return re.findall(r"^def ([a-z]\w*)\(\):", text, re.MULTILINE)
 
 
-def run_scenario(guest, module, name):
-    """Run a function of scenarios/MODULE.py inside the guest."""
-    guest.run(f"cd '{SCENARIOS}'; exec /usr/bin/python3 -S "
-              f"-c 'import {module}; {module}.{name}()'", timeout=100)
+def start_scenario(guest, module, name, *arguments):
+    """Start a function of scenarios/MODULE.py inside the guest."""
+    call = shlex.quote(f"import {module}; {module}.{name}{arguments!r}")
+    return guest.spawn(f"cd '{SCENARIOS}'; exec /usr/bin/python3 -S -c {call}")
+
+
+def run_scenario(guest, module, name, *arguments, timeout=100):
+    command = start_scenario(guest, module, name, *arguments)
+    return command.wait(timeout=timeout).stdout

@@ -1,68 +1,76 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Errors, hangs and removal, each under traffic on a file and a netdev."""
+"""Resets and removals, under traffic and with programs blocked on files.
+
+They befall card b, which can come back without changing the order of probing.
+"""
 
 import pytest
 
-from cards import (FOR_EVER, Traffic, add_netdevs, channel, eventually,
-                   exchange, link, nodes)
+from cards import (bind, card_property, eventually, link, pci_folder,
+                   small_cards, unbind)
+from workload import PATIENCE, Workload, inject_aer, put_back, wait_for_log
 
-pytestmark = pytest.mark.any_kernel
-
-CARD_A = "/sys/bus/pci/devices/0000:01:00.0"
-
-
-def start_traffic(guest):
-    add_netdevs(guest, 2)
-    receiver = Traffic(guest, "receive", FOR_EVER, nodes(1, [1]))
-    Traffic(guest, "send", FOR_EVER, ["ilkn0.2"])
-    sender = Traffic(guest, "send", FOR_EVER, nodes(0, [1]))
-    return sender, receiver
+pytestmark = [pytest.mark.any_kernel, pytest.mark.iommu, small_cards]
 
 
-def check_receiver(receiver):
-    result = receiver.stop()
-    assert result["packets"] > 0 and result["gaps"] > 0
-    assert result["damaged"] == result["reordered"] == 0
-    # Only what was never sent, after the last packet, may lack a warning.
-    assert result["unannounced"] <= 1
-
-
-def wait_for_more(guest, number):
-    so_far = channel(guest, 1, number)["counters"]["rx_packets"]
-    eventually(lambda: channel(guest, 1, number)["counters"]["rx_packets"]
-               > so_far)
+def test_function_level_reset(guest):
+    workload = Workload(guest)
+    guest.run(f"cd {pci_folder('b')}; grep -q ^flr reset_method; "
+              "echo 1 > reset")
+    workload.check_after_reset()
+    assert link(guest, 1)["counters"]["resets"] == 1
 
 
 def test_aer_recovery(guest):
-    guest.run("ilknctl set ilkn0 burst-min 64")
-    sender, receiver = start_traffic(guest)
-    guest.qmp("human-monitor-command",
-              **{"command-line": "pcie_aer_inject_error a MALF_TLP"})
-    eventually(lambda: "recovery successful" in guest.dmesg())
-    wait_for_more(guest, 1)
-    wait_for_more(guest, 2)
-    assert sender.stop()["packets"] > 0
-    check_receiver(receiver)
-    assert link(guest)["settings"]["burst_min"] == 64
+    """The later errors need the state that the first one's reset used up."""
+    workload = Workload(guest)
+    for count, error in enumerate(("MALF_TLP", "POISON_TLP", "MALF_TLP"), 1):
+        inject_aer(guest, "b", error)
+        wait_for_log(guest, "recovery successful", count)
+        workload.wait_for_flow()
+    assert "(Fatal)" in guest.console() and "(Non-Fatal)" in guest.console()
+    workload.check_after_reset()
 
 
 def test_watchdog_resets_a_hung_card(guest):
     """Without bus mastering, the card has leave to send and does not."""
-    sender, receiver = start_traffic(guest)
-    guest.run(f"printf '\\2' | dd of={CARD_A}/config bs=1 seek=4")
-    eventually(lambda: "resetting: the transmitter is hung" in guest.dmesg())
-    assert "Input/output error" in sender.command.wait(check=False).stderr
-    wait_for_more(guest, 2)
-    check_receiver(receiver)
-    assert link(guest)["counters"]["resets"] == 1
+    workload = Workload(guest)
+    guest.run(f"printf '\\2' | dd of={pci_folder('b')}/config bs=1 seek=4")
+    wait_for_log(guest, "resetting: the transmitter is hung")
+    workload.check_after_reset(card_was_sound=False)
+    assert link(guest, 1)["counters"]["resets"] == 1
 
 
-def test_remove_and_rescan(guest):
-    # Card a will be probed last from now on, and so would become ilkn1.
-    guest.reboot_afterwards()
-    sender, receiver = start_traffic(guest)
-    wait_for_more(guest, 1)
-    guest.run(f"echo 1 > {CARD_A}/remove; echo 1 > /sys/bus/pci/rescan")
-    assert "No such device" in sender.command.wait(check=False).stderr
-    check_receiver(receiver)
-    exchange(guest, (1,))
+@pytest.mark.parametrize("remove, restore", [
+    (unbind("b"), bind("b")),
+    (f"echo 1 > {pci_folder('b')}/remove", "echo 1 > /sys/bus/pci/rescan"),
+], ids=["unbind", "remove"])
+def test_removal_through_sysfs(guest, remove, restore):
+    workload = Workload(guest)
+    # This file stays open, and unused, throughout.
+    guest.run(f"exec 3<>/dev/ilkn1/ch7; {remove}")
+    accesses = card_property(guest, "b", "dma-accesses")
+    workload.check_after_removal()
+    assert card_property(guest, "b", "dma-accesses") == accesses
+    guest.run(restore)
+    workload.check_new_card_b()
+
+
+def test_orderly_hot_unplug(guest):
+    workload = Workload(guest)
+    guest.qmp("device_del", id="b")
+    workload.check_after_removal()
+    eventually(lambda: "b" not in [child["name"] for child in guest.qmp(
+        "qom-list", path="/machine/peripheral")], PATIENCE)
+    guest.qmp("device_add", driver="ilkn", id="b", bus="port-b", peer="a",
+              channels=8, vectors=2)
+    workload.check_new_card_b()
+
+
+def test_surprise_removal(guest):
+    workload = Workload(guest)
+    guest.fault("b", "pulled=on")
+    workload.check_after_removal()
+    wait_for_log(guest, "Card not present")
+    put_back(guest, "b")
+    workload.check_new_card_b()

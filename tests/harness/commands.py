@@ -34,12 +34,12 @@ class Result:
 class Command:
     """Shell text that has started under "bash -e -o pipefail"."""
 
-    def __init__(self, agent: Agent, text: str,
-                 input: str | bytes = b"") -> None:
+    def __init__(self, agent: Agent, text: str, input: str | bytes = b"",
+                 shell: tuple[str, ...] = ("bash",)) -> None:
         self._agent = agent
         self._text = text
         self._stdout, self._stderr = bytearray(), bytearray()
-        self._job = agent.start(["bash", "-e", "-o", "pipefail", "-c", text],
+        self._job = agent.start([*shell, "-e", "-o", "pipefail", "-c", text],
                                 self._stdout.extend, self._stderr.extend)
         data = input.encode() if isinstance(input, str) else input
         Thread(target=self._feed, args=(data,), daemon=True).start()

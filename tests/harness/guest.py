@@ -8,6 +8,7 @@ from typing import Any
 
 from vm import faults
 from vm.errors import VmError
+from vm.kernel import DEBUG_KERNEL
 from vm.machine import Machine
 
 from .commands import DEFAULT_TIMEOUT, Command, CommandFailed, Result
@@ -17,8 +18,12 @@ CLEAN_UP_TIMEOUT = 100
 NO_FAULTS = {"ber": "0", "seed": "1", "cut": "none", "skew": "none",
              "invert": "none", "lane-order": "straight", "repeater-ppm": "0",
              "oob-cut": "off", "oob-ber": "0", "flip-bit": "none",
-             "record": ""}
+             "record": "", "stuck": "none", "lie": "none",
+             "lose-interrupts": 0}
 RESET_SCRIPT = Path(__file__).with_name("reset-guest")
+# kmemleak reports what two scans agree on, once it is five seconds old.
+LIST_LEAKS = """cd /sys/kernel/debug
+    echo scan > kmemleak; sleep 5; echo scan > kmemleak; cat kmemleak"""
 
 
 class Guest:
@@ -28,6 +33,8 @@ class Guest:
         self.shared = shared
         self.qemu_pid = machine.qemu.pid
         self.reusable = True
+        self.shell = ("bash",)
+        self._abandoned = False
         self._console_start = machine.console.end()
         self._guest_errors_start = machine.guest_errors.end()
 
@@ -37,7 +44,7 @@ class Guest:
         return self.spawn(text, input).wait(check, timeout)
 
     def spawn(self, text: str, input: str | bytes = b"") -> Command:
-        return Command(self.machine.agent, text, input)
+        return Command(self.machine.agent, text, input, self.shell)
 
     def qmp(self, command: str, **arguments: object) -> Any:
         return self.machine.qmp.execute(command, arguments)
@@ -59,26 +66,40 @@ class Guest:
         """Say that the test leaves a state which reloading does not undo."""
         self.reusable = False
 
+    def abandon(self) -> None:
+        """Say that the test leaves a guest that cannot even be tidied up."""
+        self.reusable = False
+        self._abandoned = True
+
+    def leaks(self) -> str:
+        """Return kmemleak's report. It needs the debug kernel, and time."""
+        return self.run(LIST_LEAKS, timeout=CLEAN_UP_TIMEOUT).stdout
+
     def complaints(self) -> list[str]:
         """Return the kernel's splats and QEMU's guest errors so far."""
         errors = self.machine.guest_errors.read(self._guest_errors_start)
         return [*(f"kernel: {line}" for line in find_splats(self.console())),
                 *(f"QEMU: {line}" for line in errors.splitlines())]
 
-    def finish(self) -> list[str]:
+    def finish(self, ends_boot: bool) -> list[str]:
         """Unload the module, tidy up, and return all that went wrong."""
+        if self._abandoned:
+            return self.complaints()
         problems = []
         try:
             self.machine.agent.kill_all(CLEAN_UP_TIMEOUT)
             self.run(f"exec {shlex.quote(str(RESET_SCRIPT))}",
                      timeout=CLEAN_UP_TIMEOUT)
-            self._mend_cable()
+            self._mend_faults()
+            if self.kernel == DEBUG_KERNEL and (ends_boot
+                                                or not self.reusable):
+                problems += self.leaks().splitlines()
             self._flush_console()
         except (VmError, CommandFailed) as error:
             problems.append(f"cleaning up: {error}")
         return problems + self.complaints()
 
-    def _mend_cable(self) -> None:
+    def _mend_faults(self) -> None:
         for card in self.machine.settings.cards:
             for name, value in NO_FAULTS.items():
                 self.qmp("qom-set", path=card, property=name, value=value)
@@ -87,5 +108,5 @@ class Guest:
         """The console keeps order, so a marker arrives after all before it."""
         marker = f"harness: {uuid.uuid4().hex}"
         start = self.machine.console.end()
-        self.machine.agent.start(["sh", "-c", f"echo {marker} >/dev/kmsg"])
+        self.spawn(f"echo {marker} >/dev/kmsg")
         self.machine.wait_for_console(marker, start, CLEAN_UP_TIMEOUT)

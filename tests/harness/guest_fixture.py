@@ -18,6 +18,7 @@ from .guest import Guest
 COMPLAINTS_SHOWN = 20
 # Its guests have one CPU, which TCG runs about twice as fast as two.
 QUICK_KERNEL = "6.1"
+ENDS_BOOT = pytest.StashKey[bool]()
 
 
 def _cards(item: pytest.Item) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
@@ -36,16 +37,19 @@ def settings_of(item: pytest.Item) -> Settings | None:
         return None
     card_a, card_b, _ = _cards(item)
     kernel = item.callspec.params["guest"]
+    machine = item.get_closest_marker("machine")
     return Settings(kernel, bool(item.get_closest_marker("iommu")), card_a,
-                    card_b, cpus=1 if kernel == QUICK_KERNEL else 2)
+                    card_b, **{"cpus": 1 if kernel == QUICK_KERNEL else 2,
+                               **(machine.kwargs if machine else {})})
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "guest" in metafunc.fixturenames:
         marker = metafunc.definition.get_closest_marker("kernels")
         kernels = marker.args if marker else KERNELS
-        if not kernels or set(kernels) - set(KERNELS):
-            pytest.fail(f"kernels() takes some of {KERNELS}, not {kernels}")
+        known = (*KERNELS, DEBUG_KERNEL)
+        if not kernels or set(kernels) - set(known):
+            pytest.fail(f"kernels() takes some of {known}, not {kernels}")
         if (metafunc.definition.get_closest_marker("any_kernel")
                 and not metafunc.config.option.every_kernel):
             kernels = (QUICK_KERNEL,)
@@ -65,6 +69,13 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> Iterator[None]:
                 f"guest{machines.index(settings)}"))
     yield
     items.sort(key=lambda item: [*machines, None].index(settings_of(item)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item: pytest.Item,
+                            nextitem: pytest.Item | None) -> None:
+    item.stash[ENDS_BOOT] = (not nextitem
+                             or settings_of(nextitem) != settings_of(item))
 
 
 class SharedBoot:
@@ -118,7 +129,7 @@ def guest(request: pytest.FixtureRequest, shared_boot: SharedBoot) -> Guest:
     running = shared_boot.lend(settings)
 
     def finish() -> None:
-        problems = running.finish()
+        problems = running.finish(request.node.stash[ENDS_BOOT])
         print(running.console())
         # Many kernel warnings come once per boot, so a problem costs a boot.
         if problems:

@@ -14,6 +14,10 @@ SPLAT = re.compile("|".join([
     r"\b(KASAN|UBSAN|KFENCE):",
     r"DMA-API: .*device driver",
     r"kmemleak: \d+ new",
+    # A checker that has given up would let every later test pass.
+    r"DMA-API: .*(disabling|disabled)",
+    r"turning off the locking correctness validator",
+    r"memory leak detector disabled",
     r"rcu.* (self-)?detected (expedited )?stall",
     r"blocked for more than \d+ seconds",
     r"DMAR: .*fault (addr|reason|status|index)",

@@ -79,7 +79,7 @@ class Agent:
 
     def __init__(self, connection: socket.socket) -> None:
         self.connected = True
-        self._ready = False
+        self._boots = 0
         self._connection = connection
         self._send_lock = Lock()
         self._changed = Condition()
@@ -87,8 +87,9 @@ class Agent:
         self._numbers = itertools.count(1)
         Thread(target=self._receive, daemon=True).start()
 
-    def wait_ready(self, timeout: float) -> None:
-        self.wait_until(lambda: self._ready, timeout)
+    def wait_ready(self, timeout: float, boots: int = 1) -> None:
+        """Each kernel that kexec starts is one more boot."""
+        self.wait_until(lambda: self._boots >= boots, timeout)
 
     def start(self, argv: Sequence[str], stdout: Sink = discard,
               stderr: Sink = discard, on_terminal: bool = False) -> Job:
@@ -133,7 +134,7 @@ class Agent:
                     self.connected = False
                 else:
                     if kind == frames.READY:
-                        self._ready = True
+                        self._boots += 1
                     else:
                         self._jobs[number].receive(kind, payload)
                 with self._changed:

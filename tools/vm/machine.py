@@ -31,6 +31,7 @@ class Machine:
 
     def __init__(self, products: Products, settings: Settings,
                  out: Path | None = None) -> None:
+        self.products = products
         self.settings = settings
         with ExitStack() as cleanup:
             scratch = Path(cleanup.enter_context(
@@ -39,14 +40,15 @@ class Machine:
             self.console = Log(logs / qemu_command.CONSOLE_LOG)
             self.guest_errors = Log(logs / qemu_command.GUEST_ERROR_LOG)
             self.qemu_messages = Log(logs / "qemu.log")
-            initramfs.write(scratch / "initramfs", products, out)
+            self.initramfs = scratch / "initramfs"
+            initramfs.write(self.initramfs, products, out)
 
             pairs = {name: socket.socketpair()
                      for name in ("qmp", "agent", "fault")}
             qemu_ends = {name: pair[1].fileno()
                          for name, pair in pairs.items()}
             self._start_qemu(qemu_command.compose(
-                products, settings, scratch / "initramfs", logs, out,
+                products, settings, self.initramfs, logs, out,
                 qemu_ends), list(qemu_ends.values()))
             for _, qemu_end in pairs.values():
                 qemu_end.close()

@@ -44,10 +44,16 @@ def _card(name: str, slot: int, *properties: str) -> list[str]:
                      *properties)]
 
 
+def _pair(settings: Settings, first: int) -> list[str]:
+    near, far = settings.cards[first:first + 2]
+    return [*_card(near, first + 1, *settings.card_a),
+            *_card(far, first + 2, f"peer={near}", *settings.card_b)]
+
+
 def _cards(settings: Settings) -> list[str]:
     if not settings.cable:
-        return [*_card("a", 1, *settings.card_a),
-                *_card("b", 2, "peer=a", *settings.card_b)]
+        return [argument for first in range(0, len(settings.cards), 2)
+                for argument in _pair(settings, first)]
     role = ["server=on", "wait=off"] if settings.listens else ["reconnect=1"]
     return [*_option("-chardev", "socket", "id=cable",
                      f"path={settings.cable}", *role),
@@ -85,6 +91,7 @@ def compose(products: Products, settings: Settings, initramfs: Path,
         *(_shared_folder("out", out) if out else []),
         *_cards(settings),
         "-kernel", str(products.kernel.image), "-initrd", str(initramfs),
-        "-append", " ".join(kernel_arguments),
+        "-append", " ".join([*kernel_arguments, *settings.kernel_arguments]),
+        *settings.qemu_arguments,
     ]
     return command

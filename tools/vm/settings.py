@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from .kernel import DEFAULT_KERNEL
 
 CARDS = ("a", "b")
+SECOND_PAIR = ("c", "d")
 # The layout of the machine depends on these.
 RESERVED_PROPERTIES = ("driver", "id", "bus", "addr", "peer", "chardev")
 
@@ -21,10 +22,16 @@ class Settings:
     cable: str = ""
     listens: bool = False
     cpus: int = 2
+    # Cards c and d are like a and b, and cabled to each other.
+    second_pair: bool = False
+    kernel_arguments: tuple[str, ...] = ()
+    qemu_arguments: tuple[str, ...] = ()
 
     @property
     def cards(self) -> tuple[str, ...]:
-        return CARDS[:1] if self.cable else CARDS
+        if self.cable:
+            return CARDS[:1]
+        return CARDS + SECOND_PAIR if self.second_pair else CARDS
 
 
 def parse_properties(text: str) -> tuple[str, ...]:

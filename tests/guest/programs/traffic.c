@@ -6,13 +6,15 @@
  *
  * An endpoint is a channel's node or its netdev, and ends in the channel's
  * number. Each prints "ready" once its endpoints are open, and its totals as
- * JSON once every endpoint has had COUNT packets, or after SIGTERM.
+ * JSON once every endpoint has had COUNT packets, after SIGTERM, or when the
+ * card goes. A COUNT of 0 has no end. SIGUSR1 prints each endpoint's progress.
  */
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
 #include <net/if.h>
@@ -43,7 +45,9 @@ union packet {
 };
 
 struct endpoint {
-	uint64_t next;
+	const char *name;
+	unsigned long next;
+	unsigned long unannounced;
 	int fd;
 	uint16_t channel;
 	bool warned;		/* a read gave EBADMSG since the last packet */
@@ -52,7 +56,8 @@ struct endpoint {
 static struct endpoint endpoints[MAX_ENDPOINTS];
 static unsigned long count, min_length, max_length;
 static unsigned long packets, gaps, missing, unannounced, damaged, reordered;
-static volatile sig_atomic_t terminated;
+static volatile sig_atomic_t terminated, asked;
+static int total;
 
 static size_t make_packet(union packet *packet, uint16_t channel, uint64_t number)
 {
@@ -71,6 +76,22 @@ static size_t make_packet(union packet *packet, uint16_t channel, uint64_t numbe
 	return length;
 }
 
+static void print_totals(void)
+{
+	printf("{\"packets\": %lu, \"gaps\": %lu, \"missing\": %lu, ", packets, gaps, missing);
+	printf("\"unannounced\": %lu, \"damaged\": %lu, \"reordered\": %lu}\n", unannounced,
+	       damaged, reordered);
+}
+
+static void print_progress(void)
+{
+	fputs("{", stderr);
+	for (int i = 0; i < total; i++)
+		fprintf(stderr, "%s\"%s\": [%lu, %lu]", i ? ", " : "", endpoints[i].name,
+			endpoints[i].next, endpoints[i].unannounced);
+	fputs("}\n", stderr);
+}
+
 /* Each step moves one packet, and returns false if it would have to wait. */
 static bool send_step(struct endpoint *end)
 {
@@ -78,7 +99,12 @@ static bool send_step(struct endpoint *end)
 	size_t length = make_packet(&packet, end->channel, end->next);
 	ssize_t written = write(end->fd, &packet, length);
 
-	if (written < 0 && (errno == EAGAIN || errno == ENOBUFS))
+	/* The driver says that it has dropped what was queued */
+	if (written < 0 && errno == EIO) {
+		gaps++;
+		return true;
+	}
+	if (written < 0 && (errno == EAGAIN || errno == ENOBUFS || errno == ENETDOWN))
 		return false;
 	if (written != (ssize_t)length)
 		err(1, "channel %u: wrote %zd of %zu bytes", end->channel, written, length);
@@ -90,8 +116,10 @@ static bool send_step(struct endpoint *end)
 static void skip_to(struct endpoint *end, uint64_t number)
 {
 	missing += number - end->next;
-	if (number != end->next && !end->warned)
+	if (number != end->next && !end->warned) {
+		end->unannounced++;
 		unannounced++;
+	}
 	end->next = number;
 	end->warned = false;
 }
@@ -101,7 +129,7 @@ static bool receive_step(struct endpoint *end)
 	static union packet packet, expected;
 	ssize_t length = read(end->fd, &packet, sizeof(packet));
 
-	if (length < 0 && errno == EAGAIN)
+	if (length < 0 && (errno == EAGAIN || errno == ENETDOWN))
 		return false;
 	if (length < 0 && errno != EBADMSG)
 		err(1, "channel %u: read", end->channel);
@@ -147,6 +175,7 @@ static void open_endpoint(struct endpoint *end, const char *name, bool sending, 
 
 	while (digits > name && isdigit(digits[-1]))
 		digits--;
+	end->name = name;
 	end->channel = strtoul(digits, NULL, 10);
 	end->fd = name[0] == '/' ? open(name, O_NONBLOCK | (sending ? O_WRONLY : O_RDONLY)) :
 				   open_netdev(name, sending);
@@ -161,6 +190,10 @@ static void run(int epoll, int unfinished, bool sending)
 		bool last_chance = terminated;
 		int ready = epoll_wait(epoll, events, MAX_ENDPOINTS, QUIET_MS);
 
+		if (asked) {
+			asked = false;
+			print_progress();
+		}
 		if (!ready && last_chance)
 			return;
 		for (int i = 0; i < ready; i++) {
@@ -177,41 +210,44 @@ static void run(int epoll, int unfinished, bool sending)
 	}
 }
 
-static void terminate(int number)
+static void take_signal(int number)
 {
-	terminated = true;
+	if (number == SIGTERM)
+		terminated = true;
+	else
+		asked = true;
 }
 
 int main(int argc, char **argv)
 {
-	int total = argc - 5, epoll = epoll_create1(0);
+	int epoll = epoll_create1(0);
 	bool sending;
 
+	total = argc - 5;
 	if (total < 1 || total > MAX_ENDPOINTS)
 		errx(2, "usage: traffic send|receive COUNT MIN-LENGTH MAX-LENGTH ENDPOINT...");
 	sending = strcmp(argv[1], "send") == 0;
-	count = strtoul(argv[2], NULL, 10);
+	count = strtoul(argv[2], NULL, 10) ?: ULONG_MAX;
 	min_length = strtoul(argv[3], NULL, 10);
 	max_length = strtoul(argv[4], NULL, 10);
 	if (min_length < sizeof(struct header) || min_length > max_length ||
 	    max_length > MAX_PACKET)
 		errx(2, "lengths go from %zu to %d", sizeof(struct header), MAX_PACKET);
 
-	signal(SIGTERM, terminate);
+	signal(SIGTERM, take_signal);
+	signal(SIGUSR1, take_signal);
 	for (int i = 0; i < total; i++)
 		open_endpoint(&endpoints[i], argv[5 + i], sending, epoll);
 	fputs("ready\n", stderr);
+	if (atexit(print_totals))
+		errx(1, "atexit");
 
 	run(epoll, total, sending);
 	for (int i = 0; i < total; i++) {
 		if (sending && !terminated && fsync(endpoints[i].fd) && errno != EINVAL)
 			err(1, "%s: fsync", argv[5 + i]);
-		if (!sending && endpoints[i].next < count)
+		if (!sending && count != ULONG_MAX && endpoints[i].next < count)
 			skip_to(&endpoints[i], count);
 	}
-
-	printf("{\"packets\": %lu, \"gaps\": %lu, \"missing\": %lu, ", packets, gaps, missing);
-	printf("\"unannounced\": %lu, \"damaged\": %lu, \"reordered\": %lu}\n", unannounced,
-	       damaged, reordered);
 	return 0;
 }
