@@ -81,8 +81,12 @@ class Machine:
         self.map_configuration_space()
 
     def close(self):
-        self.process.kill()
-        self.process.wait()
+        """End QEMU in good order, which is when a sanitizer seeks leaks."""
+        self.process.terminate()
+        try:
+            self.process.wait(PATIENCE)
+        finally:
+            self.process.kill()
         self._qtest.close()
         self._qmp.close()
         self.memory.close()

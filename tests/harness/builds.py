@@ -1,24 +1,39 @@
 # SPDX-License-Identifier: GPL-2.0
 """Build what the chosen tests need, before their time limits start."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
-from vm import products, qemu_build
+from vm import products, qemu_build, qemu_sanitized
 from vm.errors import BuildError
 
 from .guest_fixture import settings_of
 
+# ASan also logs warnings, about QEMU's coroutines.
+SANITIZER_REPORT = re.compile(r"ERROR: |runtime error: |fatal error|CHECK ")
 
-def _build_for(items: list[pytest.Item], qemu: str | None) -> None:
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--sanitize", action="store_true",
+                     help="build the card of tests/card with ASan and UBSan")
+
+
+def _build_qemu(config: pytest.Config) -> Path:
+    builder = qemu_sanitized if config.option.sanitize else qemu_build
+    return builder.build(config.option.qemu)
+
+
+def _build_for(items: list[pytest.Item], config: pytest.Config) -> None:
     products.make("tools")
     if any("qemu_binary" in getattr(item, "fixturenames", ())
            for item in items):
-        qemu_build.build(qemu)
+        _build_qemu(config)
     for kernel in sorted({settings.kernel for item in items
                           if (settings := settings_of(item))}):
-        products.build(kernel, qemu)
+        products.build(kernel, config.option.qemu)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -28,13 +43,25 @@ def pytest_runtestloop(session: pytest.Session) -> bool | None:
             or not hasattr(session, "items")):
         return None
     try:
-        _build_for(session.items, session.config.option.qemu)
+        _build_for(session.items, session.config)
     except BuildError as error:
         pytest.exit(str(error), pytest.ExitCode.TESTS_FAILED)
     return session.config.option.build_only or None
 
 
 @pytest.fixture(scope="session")
-def qemu_binary(pytestconfig: pytest.Config) -> Path:
-    """qemu-system-x86_64, with this checkout's card."""
-    return qemu_build.build(pytestconfig.option.qemu)
+def built_qemu(pytestconfig: pytest.Config) -> Path:
+    return _build_qemu(pytestconfig)
+
+
+@pytest.fixture
+def qemu_binary(built_qemu: Path, tmp_path: Path,
+                monkeypatch: pytest.MonkeyPatch) -> Iterator[Path]:
+    """QEMU with this checkout's card. A sanitizer's report fails the test."""
+    log = f'log_path="{tmp_path}/sanitizer"'
+    monkeypatch.setenv("ASAN_OPTIONS", f"{log}:handle_abort=1")
+    monkeypatch.setenv("UBSAN_OPTIONS", f"{log}:print_stacktrace=1")
+    yield built_qemu
+    logs = "".join(path.read_text() for path in tmp_path.glob("sanitizer.*"))
+    if SANITIZER_REPORT.search(logs):
+        pytest.fail(logs, pytrace=False)
