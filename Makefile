@@ -18,11 +18,13 @@ module:
 	$(MAKE) -C $(KDIR) M="$(CURDIR)" modules
 
 include tools/scripts/programs.mk
+include tests/fuzz/fuzz.mk
 
 help:
 	@echo 'make                ilkn.ko, for the kernel in KDIR (default: the running one)'
 	@echo 'make demo           boot a guest with two cabled cards and send traffic'
 	@echo 'make test           run the tests; TESTS="-k name" passes options to pytest'
+	@echo 'make fuzz           a short run of each fuzzer; FUZZ_SECONDS=600 for a long one'
 	@echo 'make lint           all of: $(LINT_PARTS:%=lint-%)'
 	@echo 'make tools          the programs, in build/bin; needs no QEMU'
 	@echo 'make qemu           QEMU with the card, in build/qemu-VERSION'

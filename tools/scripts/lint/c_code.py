@@ -15,6 +15,8 @@ from . import checkpatch
 from .checks import Checks, project_files
 
 CLANG_TIDY = ["clang-tidy", "--quiet", f"--config-file={CHECKOUT}/.clang-tidy"]
+# Only QEMU's flags can compile it.
+NEEDS_QEMU = "tests/fuzz/card_machine.c"
 # Advice that holds only inside the kernel
 KERNEL_ONLY_RULES = ",".join([
     "ARRAY_SIZE", "AVOID_EXTERNS", "BIT_MACRO", "CAMELCASE", "CONST_STRUCT",
@@ -66,6 +68,9 @@ def check_qemu(checks: Checks, version: str | None) -> None:
         flags = {entry["file"]: _compiler_flags(entry["command"])
                  for entry in json.loads(database)
                  if f"/{qemu_source.CARD_FOLDER}/" in entry["file"]}
+        flags[str(CHECKOUT / NEEDS_QEMU)] = [
+            *next(iter(flags.values())),
+            "-iquote", str(tree.source / qemu_source.CARD_FOLDER)]
         checks.run("QEMU's compiler warnings", [
             ["cc", *flags[name], "-Werror", "-c", name, "-o", "/dev/null"]
             for name in flags], tree.objects)
@@ -82,7 +87,7 @@ def check_tools(checks: Checks, _: str | None) -> None:
     flags = shlex.split(run_quietly(["make", "--silent",
                                      "print-program-flags"], CHECKOUT))
     sources = project_files("tools/*.c", "tests/*.c",
-                            "qemu-device/protocol/*.c")
+                            "qemu-device/protocol/*.c", f":!{NEEDS_QEMU}")
     checks.run("compiler warnings", [
         ["cc", *flags, "-O2", "-Werror", "-c", name, "-o", "/dev/null"]
         for name in sources])

@@ -1,0 +1,421 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A hostile guest of two cabled cards. It starts from a working link, and the input is what it
+ * does next. QEMU must not crash or hang, and after a reset the cards must work again.
+ */
+#include <linux/pci_regs.h>
+#include <string.h>
+
+#include "card_driver.h"
+#include "input.h"
+
+#define NOWHERE		0xdead00000000ULL
+#define APIC_MESSAGES	0xfee00000U
+#define TURNS_TO_CARRY	50
+
+/* A small FIFO fills soon, and makes the card's runs short. */
+static const char *const builds[] = {
+	"lanes=1,channels=4,queues=4,vectors=2,fifo-size=8192,calendar-size=40",
+	"lanes=2,channels=300,queues=5,vectors=3,fifo-size=16384,msix=off",
+	"lanes=3,channels=3,queues=3,vectors=1,fifo-size=16448,calendar-size=4,msi=off,msix=off",
+	"lanes=1,channels=65536,queues=4,vectors=64,fifo-size=16384,coalesce=off,clock=off",
+	"lanes=4,channels=256,queues=4,vectors=2,fifo-size=32768,fixed-burst-max=64",
+};
+
+static const struct fault {
+	const char *name;
+	const char *values[4];
+} faults[] = {
+	{ "cut", { "none", "0", "1", "all" } },
+	{ "ber", { "0", "1e-4", "1e-2", "1" } },
+	{ "skew", { "none", "0:1", "1:500", "0:4096" } },
+	{ "invert", { "none", "0", "1", "all" } },
+	{ "lane-order", { "straight", "reverse", "1:0", "0:0" } },
+	{ "repeater-ppm", { "0", "300", "-50000", "50000" } },
+	{ "oob-cut", { "off", "on", "off", "on" } },
+	{ "oob-ber", { "0", "1e-3", "0.1", "1" } },
+	{ "flip-bit", { "none", "0", "1", "all" } },
+};
+
+/* A reset does not mend the cable. */
+static bool cable_was_touched;
+
+static unsigned int take_card(struct input *input)
+{
+	return take_below(input, CARDS);
+}
+
+static struct ring take_ring(struct input *input)
+{
+	unsigned int number = take_below(input, CARDS * QUEUES * 2);
+
+	return (struct ring){ .rx = number & 1, .card = number >> 1 & 1, .queue = number >> 2 };
+}
+
+/* Small, near a power of two, or anything */
+static uint32_t take_value(struct input *input)
+{
+	unsigned int kind = take_below(input, 8);
+
+	if (kind < 3)
+		return take_below(input, 4);
+	if (kind < 6)
+		return (1ULL << take_below(input, 33)) + (kind == 5 ? take_below(input, 3) - 1 : 0);
+	return take_number(input, kind == 6 ? 1 : 4);
+}
+
+/* Of a block of registers, which may be one past the card's last */
+static uint64_t take_register(struct input *input)
+{
+	static const struct area {
+		uint32_t base, stride, blocks;
+	} areas[] = {
+		{ 0, ILKN_REG_LINK_CONTROL, 1 },
+		{ ILKN_REG_LINK_CONTROL, 0x40, 1 },
+		{ ILKN_LINK_COUNTER_BASE, ILKN_COUNTER_STRIDE, ILKN_LINK_COUNTERS + 1 },
+		{ ILKN_SETTING_BASE, ILKN_SETTING_STRIDE, ILKN_SETTINGS + 1 },
+		{ ILKN_LANE_BASE, ILKN_LANE_STRIDE, 5 },
+		{ ILKN_VECTOR_BASE, ILKN_VECTOR_STRIDE, VECTORS + 2 },
+		{ ILKN_TX_CALENDAR_BASE, ILKN_ENTRY_STRIDE, ILKN_MAX_CALENDAR },
+		{ ILKN_RX_CALENDAR_BASE, ILKN_ENTRY_STRIDE, ILKN_MAX_CALENDAR + 1 },
+		{ ILKN_QUEUE_BASE, ILKN_QUEUE_STRIDE, QUEUES + 2 },
+		{ 0, 2 * ILKN_QUEUE_BASE, 1 },
+	};
+	const struct area *area = &take_one_of(input, areas);
+	uint64_t address = REGISTERS_OF(take_card(input)) + area->base;
+
+	address += take_below(input, area->blocks) * area->stride;
+	return address + 4 * take_below(input, area->stride / 4);
+}
+
+/* Gives the start of configuration space if there is no such capability. */
+static uint64_t find_capability(uint64_t config, unsigned int id)
+{
+	uint8_t offset = peek(config + PCI_CAPABILITY_LIST);
+
+	for (unsigned int hops = 0; hops < 8 && offset; hops++) {
+		if ((uint8_t)peek(config + offset) == id)
+			return config + offset;
+		offset = peek(config + offset) >> 8;
+	}
+	return config;
+}
+
+/* Writes to configuration space that a blind search would be slow to find */
+static uint64_t take_lever(struct input *input, uint32_t *value)
+{
+	static const struct lever {
+		bool of_port;
+		uint8_t capability, offset;
+		uint32_t value;
+	} levers[] = {
+		{ false, 0, PCI_COMMAND, PCI_COMMAND_MEMORY },
+		{ false, 0, PCI_COMMAND, PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER },
+		{ false, PCI_CAP_ID_PM, PCI_PM_CTRL, PCI_PM_CTRL_STATE_MASK },
+		{ false, PCI_CAP_ID_PM, PCI_PM_CTRL, 0 },
+		{ false, PCI_CAP_ID_EXP, PCI_EXP_DEVCTL, PCI_EXP_DEVCTL_BCR_FLR },
+		{ false, PCI_CAP_ID_MSI, PCI_MSI_MASK_64, 0 },
+		{ false, PCI_CAP_ID_MSIX, 0, PCI_MSIX_FLAGS_ENABLE << 16 },
+		{ true, 0, PCI_INTERRUPT_LINE, PCI_BRIDGE_CTL_BUS_RESET << 16 },
+		{ true, PCI_CAP_ID_EXP, PCI_EXP_SLTCTL, PCI_EXP_SLTCTL_PCC | PCI_EXP_SLTCTL_PIC },
+	};
+	const struct lever *lever = &take_one_of(input, levers);
+	unsigned int card = take_card(input);
+	uint64_t config = lever->of_port ? PORT_OF(card) : CONFIG_OF(card);
+
+	*value = lever->value;
+	return find_capability(config, lever->capability) + lever->offset;
+}
+
+/* Somewhere to aim an access or a DMA, and a @value to write there */
+static uint64_t take_target(struct input *input, uint32_t *value)
+{
+	uint64_t base;
+
+	*value = take_value(input);
+	switch (take_below(input, 10)) {
+	case 0:
+		return RINGS + take_below(input, MEMORY_END - RINGS - 8);
+	case 1:
+		base = ring_memory(take_ring(input));
+		return base + take_below(input, 256);
+	case 2:
+		return take_register(input);
+	case 3:
+		base = MSIX_OF(take_card(input));
+		return base + take_below(input, 4096);
+	case 4:
+		base = CONFIG_OF(take_card(input));
+		return base + take_below(input, 512);
+	case 5:
+		base = PORT_OF(take_card(input));
+		return base + take_below(input, 256);
+	case 6:
+		return take_lever(input, value);
+	case 7:
+		return RAM_BYTES - take_below(input, 256);
+	case 8:
+		return UINT64_MAX - take_below(input, 256);
+	default:
+		return NOWHERE;
+	}
+}
+
+static uint64_t take_address(struct input *input, uint64_t proper, unsigned int alignment)
+{
+	uint32_t unused;
+
+	return take_flag(input) ? take_target(input, &unused) / alignment * alignment : proper;
+}
+
+static void write_register(struct input *input)
+{
+	uint64_t address = take_register(input);
+
+	poke(address, take_value(input));
+}
+
+static void read_registers(struct input *input)
+{
+	uint64_t address = take_register(input);
+
+	for (unsigned int offset = 0; offset < 64; offset += 4)
+		peek(address + offset);
+}
+
+static void access_anything(struct input *input)
+{
+	uint32_t value[2] = {};
+	uint64_t address = take_target(input, value);
+	unsigned int bytes = 1 << (take_below(input, 4) ^ 2);
+
+	if (take_rarely(input))
+		machine_read(address, value, bytes);
+	else
+		machine_write(address, value, bytes);
+}
+
+static void change_setting(struct input *input)
+{
+	unsigned int setting = take_below(input, ILKN_SETTINGS);
+	unsigned int cards = 3 - take_below(input, 3);
+	uint32_t value = take_value(input);
+
+	for (unsigned int card = 0; card < CARDS; card++) {
+		if (cards & 1 << card) {
+			stage(card, setting, value);
+			commit(card);
+		}
+	}
+}
+
+static void change_calendar(struct input *input)
+{
+	struct ring side = take_ring(input);
+	unsigned int index = take_below(input, 8), type = take_below(input, 5);
+	uint32_t first = take_value(input);
+
+	stage_entry(side.card, side.rx, index, type, (first + take_value(input)) << 16 | first);
+	commit(side.card);
+}
+
+static void restart_ring(struct input *input)
+{
+	struct ring ring = take_ring(input);
+	uint32_t channel = take_rarely(input) ? take_value(input) : ring.queue;
+	uint32_t size = take_rarely(input) ? take_value(input) : ILKN_MIN_RING;
+	uint64_t slots = take_address(input, ring_memory(ring), 64);
+
+	start_ring(ring, channel, slots, take_address(input, head_memory(ring), 4), size);
+}
+
+static void stop_ring(struct input *input)
+{
+	poke(ring_registers(take_ring(input)) + ILKN_RING_REG_CONTROL, 0);
+}
+
+static void post_descriptors(struct input *input)
+{
+	struct ring ring = take_ring(input);
+	struct ilkn_desc desc = { .flags = ring.rx ? 0 : ILKN_DESC_EOP };
+
+	desc.addr = take_address(input, ring.rx ? RX_DATA : TX_DATA, 1);
+	desc.len = take_flag(input) ? take_value(input) : ILKN_MIN_RX_BUFFER;
+	if (take_rarely(input)) {
+		desc.flags = take_value(input);
+		desc.user = take_value(input);
+		desc.reserved = take_rarely(input);
+	}
+	post(ring, desc, 1 + take_below(input, ILKN_MIN_RING + 1));
+}
+
+/* Has a card write a chosen word to a chosen place, by receiving it. */
+static void write_by_dma(struct input *input)
+{
+	struct ring rx = take_ring(input), tx = { 1 - rx.card, rx.queue, false };
+	uint32_t value;
+	uint64_t address = take_target(input, &value);
+
+	rx.rx = true;
+	poke(TX_DATA, value);
+	start_ring(rx, rx.queue, ring_memory(rx), head_memory(rx), ILKN_MIN_RING);
+	post(rx, (struct ilkn_desc){ .addr = address, .len = ILKN_MIN_RX_BUFFER }, 1);
+	post(tx, (struct ilkn_desc){ .addr = TX_DATA, .len = 4, .flags = ILKN_DESC_EOP }, 1);
+	machine_run(2);
+}
+
+static void test_dma(struct input *input)
+{
+	uint64_t registers = REGISTERS_OF(take_card(input));
+
+	poke64(registers + ILKN_REG_TEST_DMA_ADDR, take_address(input, RX_DATA, 1));
+	poke(registers + ILKN_REG_TEST_DMA_LEN, take_value(input));
+	poke(registers + ILKN_REG_TEST_DMA, ILKN_TEST_DMA_BUSY);
+}
+
+static void restart_vector(struct input *input)
+{
+	unsigned int card = take_card(input), vector = take_below(input, VECTORS);
+
+	start_vector(card, vector, take_address(input, event_memory(card, vector), 64));
+}
+
+/* A message is a DMA too. A masked one goes out inside the write that unmasks it. */
+static void aim_interrupt(struct input *input)
+{
+	unsigned int card = take_card(input), vector = take_below(input, VECTORS);
+	uint64_t entry = MSIX_OF(card) + vector * PCI_MSIX_ENTRY_SIZE;
+	uint64_t msi = find_capability(CONFIG_OF(card), PCI_CAP_ID_MSI);
+	uint64_t msix = find_capability(CONFIG_OF(card), PCI_CAP_ID_MSIX);
+	bool use_msix = take_flag(input), masked = take_flag(input);
+	uint32_t value = 0;
+	uint64_t address = take_flag(input) ? take_target(input, &value) : APIC_MESSAGES;
+
+	poke(msix, use_msix ? PCI_MSIX_FLAGS_ENABLE << 16 : 0);
+	poke(msi, use_msix ? 0 : PCI_MSI_FLAGS_ENABLE << 16);
+	poke64(use_msix ? entry + PCI_MSIX_ENTRY_LOWER_ADDR : msi + PCI_MSI_ADDRESS_LO, address);
+	poke(use_msix ? entry + PCI_MSIX_ENTRY_DATA : msi + PCI_MSI_DATA_64, value);
+	poke(use_msix ? entry + PCI_MSIX_ENTRY_VECTOR_CTRL : msi + PCI_MSI_MASK_64, masked);
+	poke(REGISTERS_OF(card) + ILKN_REG_TEST_EVENT, vector);
+	machine_run(1);
+	if (take_flag(input))
+		poke(use_msix ? entry + PCI_MSIX_ENTRY_VECTOR_CTRL : msi + PCI_MSI_MASK_64, 0);
+}
+
+static void arm(struct input *input)
+{
+	struct ring ring = take_ring(input);
+	uint32_t head = (peek(head_memory(ring)) + take_value(input)) & ILKN_ARM_TX_HEAD;
+
+	poke(ring_registers(ring) + ILKN_RING_REG_COALESCE, take_value(input));
+	poke(queue_registers(ring) + ILKN_QUEUE_REG_ARM, (ILKN_ARM_TX | head) << 16 * ring.rx);
+}
+
+static void acknowledge(struct input *input)
+{
+	unsigned int card = take_card(input);
+	uint64_t ack = vector_registers(card, take_below(input, VECTORS)) + ILKN_VECTOR_REG_ACK;
+
+	poke(ack, peek(ack) + take_value(input));
+}
+
+static void set_fault(struct input *input)
+{
+	const struct fault *fault = &take_one_of(input, faults);
+	unsigned int card = take_card(input);
+
+	cable_was_touched |= machine_set(card, fault->name, take_one_of(input, fault->values));
+}
+
+static void run(struct input *input)
+{
+	machine_run(1 + take_below(input, 8));
+}
+
+static void advance(struct input *input)
+{
+	machine_advance(1 << take_below(input, 17));
+}
+
+static void start_traffic(void)
+{
+	require(train_link());
+	for (unsigned int card = 0; card < CARDS; card++) {
+		for (unsigned int vector = 0; vector < VECTORS; vector++)
+			start_vector(card, vector, event_memory(card, vector));
+		for (unsigned int number = 0; number < 2 * QUEUES; number++) {
+			struct ring ring = { card, number / 2, number % 2 };
+
+			start_ring(ring, ring.queue, ring_memory(ring), head_memory(ring),
+				   ILKN_MIN_RING);
+		}
+	}
+}
+
+static void require_packet(unsigned int sender)
+{
+	struct ring tx = { sender, 0, false }, rx = { 1 - sender, 0, true };
+	uint8_t sent[300], received[sizeof(sent)];
+	struct ilkn_desc packet = { .addr = TX_DATA, .len = sizeof(sent), .flags = ILKN_DESC_EOP };
+	struct ilkn_desc done;
+
+	for (unsigned int i = 0; i < sizeof(sent); i++)
+		sent[i] = filler(sender, i);
+	machine_write(TX_DATA, sent, sizeof(sent));
+	poke(head_memory(rx), 0);
+	post(rx, (struct ilkn_desc){ .addr = RX_DATA, .len = ILKN_MIN_RX_BUFFER }, 1);
+	post(tx, packet, 1);
+	for (unsigned int turn = 0; turn < TURNS_TO_CARRY && !peek(head_memory(rx)); turn++)
+		machine_run(1);
+
+	machine_read(ring_memory(rx), &done, sizeof(done));
+	machine_read(RX_DATA, received, sizeof(received));
+	require(peek(head_memory(rx)) == 1);
+	require(done.flags == ILKN_DESC_EOP && done.len == sizeof(sent));
+	require(!memcmp(sent, received, sizeof(sent)));
+}
+
+static void require_recovery(void)
+{
+	if (!machine_has_card(0) || !machine_has_card(1) || cable_was_touched)
+		return;
+	machine_restart();
+	start_traffic();
+	require_packet(0);
+	require_packet(1);
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	machine_create();
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static void (*const steps[])(struct input *input) = {
+		run, run, advance, write_register, write_register, read_registers,
+		access_anything, change_setting, change_setting, change_calendar, restart_ring,
+		stop_ring, post_descriptors, post_descriptors, post_descriptors, write_by_dma,
+		test_dma, restart_vector, aim_interrupt, arm, acknowledge, set_fault,
+	};
+	static const uint8_t zeros[RAM_BYTES - RINGS];
+	struct input input = { data, size };
+	const char *properties[CARDS];
+	bool check_recovery;
+
+	for (unsigned int card = 0; card < CARDS; card++)
+		properties[card] = take_one_of(&input, builds);
+	check_recovery = take_flag(&input);
+	machine_plug(properties);
+	machine_write(RINGS, zeros, sizeof(zeros));
+	cable_was_touched = false;
+	start_traffic();
+
+	while (input.left)
+		take_one_of(&input, steps)(&input);
+	machine_run(2);
+	if (check_recovery)
+		require_recovery();
+	return 0;
+}

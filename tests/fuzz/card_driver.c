@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The steps of a driver, on a little-endian host. */
+#include "card_driver.h"
+
+#define SHORT_METAFRAME	32
+#define SHORT_BURST	64
+#define TURNS_TO_TRAIN	100
+
+uint32_t peek(uint64_t address)
+{
+	uint32_t value = 0;
+
+	machine_read(address, &value, sizeof(value));
+	return value;
+}
+
+void poke(uint64_t address, uint32_t value)
+{
+	machine_write(address, &value, sizeof(value));
+}
+
+void poke64(uint64_t address, uint64_t value)
+{
+	poke(address, value);
+	poke(address + 4, value >> 32);
+}
+
+static uint64_t peek64(uint64_t address)
+{
+	return peek(address) | (uint64_t)peek(address + 4) << 32;
+}
+
+uint64_t queue_registers(struct ring ring)
+{
+	return REGISTERS_OF(ring.card) + ILKN_QUEUE_BASE + ring.queue * ILKN_QUEUE_STRIDE;
+}
+
+uint64_t ring_registers(struct ring ring)
+{
+	return queue_registers(ring) + (ring.rx ? ILKN_RX_RING_BASE : ILKN_TX_RING_BASE);
+}
+
+uint64_t vector_registers(unsigned int card, unsigned int vector)
+{
+	return REGISTERS_OF(card) + ILKN_VECTOR_BASE + vector * ILKN_VECTOR_STRIDE;
+}
+
+static unsigned int ring_number(struct ring ring)
+{
+	return (ring.card * QUEUES + ring.queue) * 2 + ring.rx;
+}
+
+uint64_t ring_memory(struct ring ring)
+{
+	return RINGS + ring_number(ring) * RING_BYTES;
+}
+
+uint64_t head_memory(struct ring ring)
+{
+	return HEAD_WORDS + ring_number(ring) * 4;
+}
+
+uint64_t event_memory(unsigned int card, unsigned int vector)
+{
+	return EVENT_RINGS + (card * VECTORS + vector) * ILKN_MIN_RING * 4;
+}
+
+void stage(unsigned int card, unsigned int setting, uint32_t value)
+{
+	poke(REGISTERS_OF(card) + ILKN_SETTING_BASE + setting * ILKN_SETTING_STRIDE, value);
+}
+
+void stage_entry(unsigned int card, bool rx, unsigned int index, uint32_t type, uint32_t channels)
+{
+	uint64_t entry = REGISTERS_OF(card) + index * ILKN_ENTRY_STRIDE +
+			 (rx ? ILKN_RX_CALENDAR_BASE : ILKN_TX_CALENDAR_BASE);
+
+	poke(entry + ILKN_ENTRY_REG_TYPE, type);
+	poke(entry + ILKN_ENTRY_REG_CHANNELS, channels);
+}
+
+void commit(unsigned int card)
+{
+	poke(REGISTERS_OF(card) + ILKN_REG_COMMIT, ILKN_COMMIT_BUSY);
+}
+
+static void enable_link(unsigned int card)
+{
+	uint32_t lanes = peek(REGISTERS_OF(card) + ILKN_REG_CAP_LANES);
+	uint32_t peer_lanes = peek(REGISTERS_OF(1 - card) + ILKN_REG_CAP_LANES);
+
+	stage(card, ILKN_SET_TX_LANES, lanes < peer_lanes ? lanes : peer_lanes);
+	stage(card, ILKN_SET_RX_LANES, lanes < peer_lanes ? lanes : peer_lanes);
+	stage(card, ILKN_SET_METAFRAME, SHORT_METAFRAME);
+	stage(card, ILKN_SET_BURST_MAX, SHORT_BURST);
+	stage(card, ILKN_SET_TX_CALENDAR_LEN, QUEUES);
+	stage(card, ILKN_SET_RX_CALENDAR_LEN, QUEUES);
+	for (unsigned int i = 0; i < QUEUES; i++) {
+		stage_entry(card, false, i, ILKN_HW_ENTRY_CHANNELS, i << 16 | i);
+		stage_entry(card, true, i, ILKN_HW_ENTRY_CHANNELS, i << 16 | i);
+	}
+	commit(card);
+	poke(REGISTERS_OF(card) + ILKN_REG_LINK_CONTROL, ILKN_LINK_ENABLE);
+}
+
+bool train_link(void)
+{
+	enable_link(0);
+	enable_link(1);
+	for (unsigned int turn = 0; turn < TURNS_TO_TRAIN; turn++) {
+		machine_run(1);
+		if (peek(REGISTERS_OF(0) + ILKN_REG_LINK_STATUS) &
+		    peek(REGISTERS_OF(1) + ILKN_REG_LINK_STATUS) & ILKN_LINK_UP)
+			return true;
+	}
+	return false;
+}
+
+void start_vector(unsigned int card, unsigned int vector, uint64_t address)
+{
+	uint64_t registers = vector_registers(card, vector);
+
+	poke(registers + ILKN_VECTOR_REG_CONTROL, 0);
+	poke64(registers + ILKN_VECTOR_REG_ADDR, address);
+	poke(registers + ILKN_VECTOR_REG_SIZE, ILKN_MIN_RING);
+	poke(registers + ILKN_VECTOR_REG_CONTROL, ILKN_VECTOR_ENABLE);
+}
+
+void start_ring(struct ring ring, uint32_t channel, uint64_t address, uint64_t head, uint32_t size)
+{
+	uint64_t registers = ring_registers(ring);
+
+	poke(registers + ILKN_RING_REG_CONTROL, 0);
+	poke(queue_registers(ring) + ILKN_QUEUE_REG_CHANNEL, channel);
+	poke(queue_registers(ring) + ILKN_QUEUE_REG_VECTOR, ring.queue % VECTORS);
+	poke64(registers + ILKN_RING_REG_ADDR, address);
+	poke64(registers + ILKN_RING_REG_HEAD_ADDR, head);
+	poke(registers + ILKN_RING_REG_SIZE, size);
+	poke(registers + ILKN_RING_REG_CONTROL, ILKN_RING_ENABLE);
+}
+
+void post(struct ring ring, struct ilkn_desc desc, unsigned int count)
+{
+	uint64_t registers = ring_registers(ring);
+	uint64_t slots = peek64(registers + ILKN_RING_REG_ADDR);
+	uint32_t size = peek(registers + ILKN_RING_REG_SIZE);
+	uint16_t tail = peek(registers + ILKN_RING_REG_TAIL);
+
+	for (; count; count--, tail++) {
+		uint64_t slot = slots + (tail & (size - 1)) * sizeof(desc);
+
+		if (slot < RAM_BYTES)
+			machine_write(slot, &desc, sizeof(desc));
+	}
+	poke(registers + ILKN_RING_REG_TAIL, tail);
+}
