@@ -3,7 +3,7 @@
 
 import pytest
 
-from card_driver import CAP_EXPRESS, CAP_PM, find_capability
+from card_driver import CAP_EXPRESS, CAP_MSIX, CAP_PM, Vector, find_capability
 from card_machine import QmpError, device
 from card_traffic import assert_traffic_passes, start_link
 from harness.contract import hw
@@ -11,6 +11,7 @@ from harness.contract import hw
 EXTENDED_AER, EXTENDED_SERIAL = 1, 3
 D3_HOT = 3
 FLR_CAPABLE, START_FLR = 1 << 28, 0x8000
+MSIX_ENABLE = 0x8000
 SLOT_CONTROL, SLOT_ON, SLOT_OFF = 0x18, 0x01c0, 0x07c0
 
 
@@ -169,6 +170,23 @@ def test_dma_that_unplugs_its_own_card(link, order):
     machine, control = leaver.machine, slot_control(leaver)
     machine.qtest(f"writew {control} {SLOT_ON}")
     receive_into(survivor, leaver, control, SLOT_OFF.to_bytes(2, "little"))
+    machine.wait_for_event("DEVICE_DELETED")
+    survivor.settle()
+    assert survivor.lanes() == [0] * 4
+
+
+def test_unmasking_a_message_that_unplugs_its_own_card(link):
+    survivor, leaver = link
+    machine, control = leaver.machine, slot_control(leaver)
+    leaver.write_config(leaver.capability(CAP_MSIX) + 2, MSIX_ENABLE, "w")
+    machine.qtest_many([f"writew {control} {SLOT_ON}",
+                        f"writel {leaver.msix_table} {control}",
+                        f"writel {leaver.msix_table + 8} {SLOT_OFF}"])
+    Vector(leaver, 0)
+    leaver.write(hw.REG_TEST_EVENT, 0)
+    leaver.settle()
+    assert survivor.is_up()
+    machine.qtest(f"writel {leaver.msix_table + 12} 0")
     machine.wait_for_event("DEVICE_DELETED")
     survivor.settle()
     assert survivor.lanes() == [0] * 4

@@ -11,6 +11,7 @@
 
 #define NOWHERE		0xdead00000000ULL
 #define APIC_MESSAGES	0xfee00000U
+#define MSIX_ENABLED	((uint32_t)PCI_MSIX_FLAGS_ENABLE << 16)
 #define TURNS_TO_CARRY	50
 
 /* A small FIFO fills soon, and makes the card's runs short. */
@@ -35,10 +36,13 @@ static const struct fault {
 	{ "oob-cut", { "off", "on", "off", "on" } },
 	{ "oob-ber", { "0", "1e-3", "0.1", "1" } },
 	{ "flip-bit", { "none", "0", "1", "all" } },
+	{ "pulled", { "off", "on", "off", "on" } },
+	{ "lie", { "length:0", "flags:0xffff", "rx-head:70", "event:0x1ffff" } },
+	{ "lose-interrupts", { "0", "1", "2", "100" } },
 };
 
-/* A reset does not mend the cable. */
-static bool cable_was_touched;
+/* A reset does not mend every fault. */
+static bool fault_was_set;
 
 static unsigned int take_card(struct input *input)
 {
@@ -115,7 +119,7 @@ static uint64_t take_lever(struct input *input, uint32_t *value)
 		{ false, PCI_CAP_ID_PM, PCI_PM_CTRL, 0 },
 		{ false, PCI_CAP_ID_EXP, PCI_EXP_DEVCTL, PCI_EXP_DEVCTL_BCR_FLR },
 		{ false, PCI_CAP_ID_MSI, PCI_MSI_MASK_64, 0 },
-		{ false, PCI_CAP_ID_MSIX, 0, PCI_MSIX_FLAGS_ENABLE << 16 },
+		{ false, PCI_CAP_ID_MSIX, 0, MSIX_ENABLED },
 		{ true, 0, PCI_INTERRUPT_LINE, PCI_BRIDGE_CTL_BUS_RESET << 16 },
 		{ true, PCI_CAP_ID_EXP, PCI_EXP_SLTCTL, PCI_EXP_SLTCTL_PCC | PCI_EXP_SLTCTL_PIC },
 	};
@@ -133,7 +137,7 @@ static uint64_t take_target(struct input *input, uint32_t *value)
 	uint64_t base;
 
 	*value = take_value(input);
-	switch (take_below(input, 10)) {
+	switch (take_below(input, 12)) {
 	case 0:
 		return RINGS + take_below(input, MEMORY_END - RINGS - 8);
 	case 1:
@@ -151,13 +155,13 @@ static uint64_t take_target(struct input *input, uint32_t *value)
 		base = PORT_OF(take_card(input));
 		return base + take_below(input, 256);
 	case 6:
-		return take_lever(input, value);
+		return NOWHERE;
 	case 7:
 		return RAM_BYTES - take_below(input, 256);
 	case 8:
 		return UINT64_MAX - take_below(input, 256);
 	default:
-		return NOWHERE;
+		return take_lever(input, value);
 	}
 }
 
@@ -287,19 +291,28 @@ static void aim_interrupt(struct input *input)
 	uint64_t entry = MSIX_OF(card) + vector * PCI_MSIX_ENTRY_SIZE;
 	uint64_t msi = find_capability(CONFIG_OF(card), PCI_CAP_ID_MSI);
 	uint64_t msix = find_capability(CONFIG_OF(card), PCI_CAP_ID_MSIX);
-	bool use_msix = take_flag(input), masked = take_flag(input);
+	const struct mask {
+		uint64_t address;
+		uint32_t on, off;
+	} masks[] = {
+		{ msi + PCI_MSI_MASK_64, 1 << vector, 0 },
+		{ entry + PCI_MSIX_ENTRY_VECTOR_CTRL, PCI_MSIX_ENTRY_CTRL_MASKBIT, 0 },
+		{ msix, MSIX_ENABLED | PCI_MSIX_FLAGS_MASKALL << 16, MSIX_ENABLED },
+	}, *mask = &take_one_of(input, masks);
+	bool use_msix = mask != masks;
 	uint32_t value = 0;
-	uint64_t address = take_flag(input) ? take_target(input, &value) : APIC_MESSAGES;
+	uint64_t address = take_rarely(input) ? APIC_MESSAGES : take_target(input, &value);
 
-	poke(msix, use_msix ? PCI_MSIX_FLAGS_ENABLE << 16 : 0);
-	poke(msi, use_msix ? 0 : PCI_MSI_FLAGS_ENABLE << 16);
+	poke(msix, use_msix ? MSIX_ENABLED : 0);
+	poke(msi, use_msix ? 0 : (PCI_MSI_FLAGS_ENABLE | PCI_MSI_FLAGS_QSIZE) << 16);
 	poke64(use_msix ? entry + PCI_MSIX_ENTRY_LOWER_ADDR : msi + PCI_MSI_ADDRESS_LO, address);
 	poke(use_msix ? entry + PCI_MSIX_ENTRY_DATA : msi + PCI_MSI_DATA_64, value);
-	poke(use_msix ? entry + PCI_MSIX_ENTRY_VECTOR_CTRL : msi + PCI_MSI_MASK_64, masked);
+	poke(entry + PCI_MSIX_ENTRY_VECTOR_CTRL, 0);
+	poke(mask->address, take_rarely(input) ? mask->off : mask->on);
 	poke(REGISTERS_OF(card) + ILKN_REG_TEST_EVENT, vector);
 	machine_run(1);
-	if (take_flag(input))
-		poke(use_msix ? entry + PCI_MSIX_ENTRY_VECTOR_CTRL : msi + PCI_MSI_MASK_64, 0);
+	if (!take_rarely(input))
+		poke(mask->address, mask->off);
 }
 
 static void arm(struct input *input)
@@ -324,7 +337,7 @@ static void set_fault(struct input *input)
 	const struct fault *fault = &take_one_of(input, faults);
 	unsigned int card = take_card(input);
 
-	cable_was_touched |= machine_set(card, fault->name, take_one_of(input, fault->values));
+	fault_was_set |= machine_set(card, fault->name, take_one_of(input, fault->values));
 }
 
 static void run(struct input *input)
@@ -377,7 +390,7 @@ static void require_packet(unsigned int sender)
 
 static void require_recovery(void)
 {
-	if (!machine_has_card(0) || !machine_has_card(1) || cable_was_touched)
+	if (!machine_has_card(0) || !machine_has_card(1) || fault_was_set)
 		return;
 	machine_restart();
 	start_traffic();
@@ -409,7 +422,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	check_recovery = take_flag(&input);
 	machine_plug(properties);
 	machine_write(RINGS, zeros, sizeof(zeros));
-	cable_was_touched = false;
+	fault_was_set = false;
 	start_traffic();
 
 	while (input.left)

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The part of the card's target that needs QEMU's headers. */
 #include "qemu/osdep.h"
+
+#include <sanitizer/asan_interface.h>
+
 #include "qemu/main-loop.h"
 #include "qemu/rcu.h"
 #include "qapi/error.h"
@@ -29,6 +32,12 @@
 
 static const char *const card_ids[CARDS] = { "a", "b" };
 static const char *const port_ids[CARDS] = { "port-a", "port-b" };
+
+/* QEMU's own code is not checked, so freed memory is spoilt to trip it up. */
+const char *__asan_default_options(void)
+{
+	return "max_free_fill_size=8192:free_fill_byte=255:quarantine_size_mb=64";
+}
 
 static DeviceState *find(const char *id)
 {

@@ -14,6 +14,8 @@ from .guest_fixture import settings_of
 
 # ASan also logs warnings, about QEMU's coroutines.
 SANITIZER_REPORT = re.compile(r"ERROR: |runtime error: |fatal error|CHECK ")
+# QEMU's own code is not checked, so freed memory is spoilt to trip it up.
+ASAN_OPTIONS = "handle_abort=1:max_free_fill_size=8192:free_fill_byte=255"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -59,7 +61,7 @@ def qemu_binary(built_qemu: Path, tmp_path: Path,
                 monkeypatch: pytest.MonkeyPatch) -> Iterator[Path]:
     """QEMU with this checkout's card. A sanitizer's report fails the test."""
     log = f'log_path="{tmp_path}/sanitizer"'
-    monkeypatch.setenv("ASAN_OPTIONS", f"{log}:handle_abort=1")
+    monkeypatch.setenv("ASAN_OPTIONS", f"{log}:{ASAN_OPTIONS}")
     monkeypatch.setenv("UBSAN_OPTIONS", f"{log}:print_stacktrace=1")
     yield built_qemu
     logs = "".join(path.read_text() for path in tmp_path.glob("sanitizer.*"))
