@@ -26,6 +26,7 @@ help:
 	@echo 'make test           run the tests; TESTS="-k name" passes options to pytest'
 	@echo 'make fuzz           a short run of each fuzzer; FUZZ_SECONDS=600 for a long one'
 	@echo 'make lint           all of: $(LINT_PARTS:%=lint-%)'
+	@echo 'make bench-codec    time the codec; also writes build/bench-codec.json'
 	@echo 'make tools          the programs, in build/bin; needs no QEMU'
 	@echo 'make qemu           QEMU with the card, in build/qemu-VERSION'
 	@echo 'make guest-modules  ilkn.ko for each guest kernel, in build/kernel-VERSION'

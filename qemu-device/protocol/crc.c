@@ -2,9 +2,6 @@
 /* Slice-by-8 tables for CRC24 and CRC32. */
 #include "crc.h"
 
-#define CRC24_POLYNOMIAL 0x328b63U
-#define CRC32_POLYNOMIAL 0x1edc6f41U
-
 IlknCrcTable ilkn_crc24_table;
 IlknCrcTable ilkn_crc32_table;
 
@@ -25,6 +22,6 @@ static void fill_table(IlknCrcTable *table, uint32_t polynomial)
 
 static void __attribute__((constructor)) fill_tables(void)
 {
-    fill_table(&ilkn_crc24_table, CRC24_POLYNOMIAL << 8);
-    fill_table(&ilkn_crc32_table, CRC32_POLYNOMIAL);
+    fill_table(&ilkn_crc24_table, ILKN_CRC24_POLYNOMIAL);
+    fill_table(&ilkn_crc32_table, ILKN_CRC32_POLYNOMIAL);
 }

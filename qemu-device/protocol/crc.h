@@ -8,6 +8,8 @@
 /* A running CRC24 sits in the top bits, so one routine serves both. */
 #define ILKN_CRC24_START 0xffffff00U
 #define ILKN_CRC32_START 0xffffffffU
+#define ILKN_CRC24_POLYNOMIAL 0x328b6300U
+#define ILKN_CRC32_POLYNOMIAL 0x1edc6f41U
 
 typedef struct IlknCrcTable {
     uint32_t slice[8][256];

@@ -4,6 +4,7 @@
 
 #include "crc.h"
 #include "rx.h"
+#include "simd.h"
 
 #define NO_RECENT_SYNC (ILKN_DESKEW_WORDS + 1)
 
@@ -127,8 +128,8 @@ static void become_aligned(IlknRx *rx)
     rx->burst_words = 0;
 }
 
-/* Passes on up to @rows word times; fewer if a lane loses its lock. */
-static unsigned destripe(IlknRx *rx, unsigned time, unsigned rows)
+/* Fills @word and @kind with up to @rows word times; returns how many. */
+static unsigned gather_rows(IlknRx *rx, unsigned time, unsigned rows)
 {
     unsigned lanes = rx->settings.lanes;
 
@@ -147,7 +148,15 @@ static unsigned destripe(IlknRx *rx, unsigned time, unsigned rows)
             rx->kind[row * lanes + logical] = kind;
         }
     }
-    ilkn_rx_take_words(rx, rows * lanes);
+    return rows;
+}
+
+/* Passes on up to @rows word times; fewer if a lane loses its lock. */
+static unsigned destripe(IlknRx *rx, unsigned time, unsigned rows)
+{
+    rows = ilkn_simd_on ? ilkn_simd_gather_rows(rx, time, rows) :
+                          gather_rows(rx, time, rows);
+    ilkn_rx_take_words(rx, rows * rx->settings.lanes);
     return rows;
 }
 

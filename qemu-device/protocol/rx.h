@@ -95,7 +95,7 @@ typedef struct IlknRx {
     unsigned calendar_word;     /* control words since Reset Calendar */
     uint8_t data[ILKN_MAX_BURST];
     uint64_t word[ILKN_RX_MAX_WORDS];
-    uint8_t kind[ILKN_RX_MAX_WORDS];
+    uint8_t kind[ILKN_RX_MAX_WORDS + ILKN_VECTOR_SLACK];
 } IlknRx;
 
 /* @settings must pass ilkn_settings_check(), here and below. */
@@ -123,5 +123,13 @@ const char *ilkn_loss_name(IlknLoss cause);
 /* The burst layer, for rx.c: takes the first @count of @word and @kind. */
 void ilkn_rx_take_words(IlknRx *rx, unsigned count);
 void ilkn_rx_lose(IlknRx *rx, IlknLoss cause);
+
+/* The SIMD path. As gather_rows() in rx.c. */
+unsigned ilkn_simd_gather_rows(IlknRx *rx, unsigned time, unsigned rows);
+/*
+ * Adds the 1 to @most data words from @at on to @data and to the CRC24, and
+ * returns how many there were.
+ */
+unsigned ilkn_simd_store_data(IlknRx *rx, unsigned at, unsigned most);
 
 #endif

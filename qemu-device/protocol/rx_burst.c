@@ -2,9 +2,11 @@
 /* The receiver's burst layer: CRC24, control words and the error rules. */
 #include "crc.h"
 #include "rx.h"
+#include "simd.h"
 
 /* Where counts of words stop, so that no stream can make them wrap. */
 #define COUNT_LIMIT (1U << 24)
+#define MAX_BURST_WORDS (ILKN_MAX_BURST / 8)
 
 const char *ilkn_loss_name(IlknLoss cause)
 {
@@ -173,8 +175,8 @@ static void take_control_word(IlknRx *rx, uint64_t word)
     }
 }
 
-/* Takes the data words from @at on, and returns the index past them. */
-static unsigned take_data_words(IlknRx *rx, unsigned at, unsigned count)
+/* Adds the data words from @at on to @data and the CRC24; returns how many. */
+static unsigned store_data(IlknRx *rx, unsigned at, unsigned count)
 {
     unsigned words = rx->burst_words;
     uint32_t crc = rx->crc24;
@@ -183,15 +185,30 @@ static unsigned take_data_words(IlknRx *rx, unsigned at, unsigned count)
         uint64_t word = rx->word[at];
 
         crc = ilkn_crc24_word(crc, word);
-        if (words < ILKN_MAX_BURST / 8) {
+        if (words < MAX_BURST_WORDS) {
             ilkn_store_be64(rx->data + 8 * words, word);
         }
     }
-    rx->counters.words += words - rx->burst_words;
-    rx->counters.data_words += words - rx->burst_words;
-    rx->burst_words = ilkn_min(words, COUNT_LIMIT);
     rx->crc24 = crc;
-    return at;
+    return words - rx->burst_words;
+}
+
+/* Takes data words from @at on, and returns the index past them. */
+static unsigned take_data_words(IlknRx *rx, unsigned at, unsigned count)
+{
+    unsigned words;
+
+    if (ilkn_simd_on && rx->burst_words < MAX_BURST_WORDS) {
+        unsigned room = MAX_BURST_WORDS - rx->burst_words;
+
+        words = ilkn_simd_store_data(rx, at, ilkn_min(count - at, room));
+    } else {
+        words = store_data(rx, at, count);
+    }
+    rx->counters.words += words;
+    rx->counters.data_words += words;
+    rx->burst_words = ilkn_min(rx->burst_words + words, COUNT_LIMIT);
+    return at + words;
 }
 
 void ilkn_rx_take_words(IlknRx *rx, unsigned count)

@@ -5,6 +5,7 @@
 #include "crc.h"
 #include "rx_lane.h"
 #include "settings.h"
+#include "simd.h"
 
 #define LEGAL_WORDS_TO_LOCK     64
 #define ILLEGAL_WORDS_TO_UNLOCK 16
@@ -15,6 +16,7 @@
 #define QUIET_WORDS_FOR_SILENCE 64
 #define SYNC_MEMORY_WORDS       (2 * ILKN_MAX_METAFRAME)
 #define HISTORY_BITS            128
+#define FEWEST_SIMD_WORDS       4   /* that repay setting up its vectors */
 
 void ilkn_rx_lane_restart(IlknRxLane *lane)
 {
@@ -178,12 +180,6 @@ static void check_diagnostic(IlknRxLane *lane, bool control, uint64_t word)
     lane->status.peer_link_healthy = word & ILKN_DIAG_LINK_HEALTHY;
 }
 
-static bool is_skip(unsigned framing, uint64_t word)
-{
-    return word >> ILKN_META_TYPE_SHIFT == ILKN_META_SKIP &&
-           framing == ILKN_HEADER_CONTROL;
-}
-
 /* Under scrambler lock: the words that decode_payload() leaves. */
 static IlknWordKind follow_metaframe(IlknRxLane *lane, unsigned framing,
                                      uint64_t *word)
@@ -231,7 +227,7 @@ static IlknWordKind decode_word(IlknRxLane *lane, IlknWord raw, uint64_t *word,
     return lane->status.scrambler_lock ? kind : ILKN_KIND_UNLOCKED;
 }
 
-/* The fast path. Stops at illegal framing; returns the words it decoded. */
+/* The bulk of the words. Stops at illegal framing; returns how many it did. */
 static unsigned decode_payload(IlknRxLane *lane, const uint64_t *bits,
                                unsigned at, unsigned index, unsigned count)
 {
@@ -239,6 +235,9 @@ static unsigned decode_payload(IlknRxLane *lane, const uint64_t *bits,
     uint32_t crc = lane->crc32;
     unsigned done;
 
+    if (ilkn_simd_on && count >= FEWEST_SIMD_WORDS) {
+        return ilkn_simd_decode_payload(lane, bits, at, index, count);
+    }
     for (done = 0; done < count; done++, at += ILKN_WORD_BITS) {
         IlknWord raw = ilkn_bits_get_word(bits, at);
         unsigned kind = raw.header & ILKN_HEADER_FRAMING;
@@ -249,7 +248,7 @@ static unsigned decode_payload(IlknRxLane *lane, const uint64_t *bits,
         }
         word = ilkn_word_decode(raw) ^ ilkn_scrambler_next(&scrambler);
         crc = ilkn_crc32_word(crc, word);
-        if (is_skip(kind, word)) {
+        if (ilkn_word_is_skip(kind, word)) {
             kind = ILKN_KIND_SKIP;
             lane->counters.skip_words++;
         }
@@ -270,8 +269,12 @@ static void load_window(IlknRxLane *lane, uint64_t *window,
 
     window[0] = lane->history[0];
     window[1] = lane->history[1];
-    for (unsigned i = 0; i < chunks; i++) {
-        window[2 + i] = bits ? bits[i] ^ -(uint64_t)invert : 0;
+    if (ilkn_simd_on && bits) {
+        ilkn_simd_copy_chunks(window + 2, bits, chunks, invert);
+    } else {
+        for (unsigned i = 0; i < chunks; i++) {
+            window[2 + i] = bits ? bits[i] ^ -(uint64_t)invert : 0;
+        }
     }
     window[2 + chunks] = 0;
     lane->history[0] = ilkn_bits_get(window, length);

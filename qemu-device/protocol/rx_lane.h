@@ -3,10 +3,16 @@
 #ifndef ILKN_PROTOCOL_RX_LANE_H
 #define ILKN_PROTOCOL_RX_LANE_H
 
+#include <stddef.h>
+
 #include "block.h"
 
 /* The most skew that alignment takes out; 7 with a metaframe of 16. */
 #define ILKN_DESKEW_WORDS 8
+/* Spare entries at the end of an array, for a vector that starts within it. */
+#define ILKN_VECTOR_SLACK 32
+#define ILKN_RX_LANE_WORDS \
+    (ILKN_DESKEW_WORDS + ILKN_BLOCK_MAX_LANE_WORDS + ILKN_VECTOR_SLACK)
 
 typedef enum IlknWordKind {
     ILKN_KIND_UNLOCKED,     /* no scrambler lock, so not descrambled */
@@ -53,8 +59,8 @@ typedef struct IlknRxLane {
      * The last block's words start at index ILKN_DESKEW_WORDS, one for each
      * 67 bits received. Before them come the words that preceded the block.
      */
-    uint64_t word[ILKN_DESKEW_WORDS + ILKN_BLOCK_MAX_LANE_WORDS];
-    uint8_t kind[ILKN_DESKEW_WORDS + ILKN_BLOCK_MAX_LANE_WORDS];
+    uint64_t word[ILKN_RX_LANE_WORDS];
+    uint8_t kind[ILKN_RX_LANE_WORDS];
 
     /* Private. */
     uint64_t history[2];        /* the 128 bits before the next block */
@@ -91,5 +97,12 @@ static inline uint64_t ilkn_rx_lane_sync_bit(const IlknRxLane *lane)
 {
     return (lane->sync_time + 1) * ILKN_WORD_BITS - lane->lead;
 }
+
+/* The SIMD path, for rx_lane.c. */
+void ilkn_simd_copy_chunks(uint64_t *to, const uint64_t *from, size_t count,
+                           bool invert);
+/* As decode_payload(), but it may spoil entries after those it decoded. */
+unsigned ilkn_simd_decode_payload(IlknRxLane *lane, const uint64_t *bits,
+                                  unsigned at, unsigned index, unsigned count);
 
 #endif

@@ -2,6 +2,7 @@
 /* The transmitter's lanes: striping and metaframes. */
 #include <string.h>
 
+#include "simd.h"
 #include "tx.h"
 
 enum { SYNC_POSITION, STATE_POSITION, SKIP_POSITION, FIRST_PAYLOAD_POSITION };
@@ -68,6 +69,10 @@ static void send_payload_rows(IlknTx *tx, IlknBlock *block, unsigned time,
     unsigned lanes = tx->settings.lanes;
 
     ilkn_tx_make_words(tx, rows * lanes);
+    if (ilkn_simd_on) {
+        ilkn_simd_send_rows(tx, block, time, rows);
+        return;
+    }
     for (unsigned logical = 0; logical < lanes; logical++) {
         unsigned lane = tx->settings.lane_map[logical];
         IlknFramer framer = tx->framer[lane];

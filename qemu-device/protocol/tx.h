@@ -91,4 +91,11 @@ void ilkn_tx_make_words(IlknTx *tx, unsigned count);
 /* Credits the token bucket with @slots word slots. */
 void ilkn_tx_earn_tokens(IlknTx *tx, unsigned slots);
 
+/* The SIMD path. Turns @count words of @data into @word; returns the CRC24. */
+uint32_t ilkn_simd_load_data(uint32_t crc24, uint64_t *word,
+                             const uint8_t *data, size_t count);
+/* Puts @rows word times from @word and @framing on the lanes. */
+void ilkn_simd_send_rows(IlknTx *tx, IlknBlock *block, unsigned time,
+                         unsigned rows);
+
 #endif

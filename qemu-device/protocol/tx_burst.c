@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "simd.h"
 #include "tx.h"
 
 static bool rate_is_limited(const IlknTx *tx)
@@ -135,11 +136,15 @@ static void data_words(IlknTx *tx, unsigned at, unsigned count)
     const uint8_t *data = tx->data + 8 * tx->words_sent;
     uint32_t crc = tx->crc24;
 
-    for (unsigned i = 0; i < count; i++) {
-        uint64_t word = ilkn_load_be64(data + 8 * i);
+    if (ilkn_simd_on) {
+        crc = ilkn_simd_load_data(crc, tx->word + at, data, count);
+    } else {
+        for (unsigned i = 0; i < count; i++) {
+            uint64_t word = ilkn_load_be64(data + 8 * i);
 
-        tx->word[at + i] = word;
-        crc = ilkn_crc24_word(crc, word);
+            tx->word[at + i] = word;
+            crc = ilkn_crc24_word(crc, word);
+        }
     }
     memset(tx->framing + at, ILKN_HEADER_DATA, count);
     tx->crc24 = crc;

@@ -102,6 +102,12 @@ static inline bool ilkn_word_is_legal(IlknWord word)
     return (word.header ^ word.header >> 1) & 1;
 }
 
+static inline bool ilkn_word_is_skip(unsigned framing, uint64_t word)
+{
+    return word >> ILKN_META_TYPE_SHIFT == ILKN_META_SKIP &&
+           framing == ILKN_HEADER_CONTROL;
+}
+
 /* Calendars are handled with their first entry in bit 0, but sent MSB first. */
 static inline uint32_t ilkn_reverse32(uint32_t bits)
 {

@@ -70,7 +70,10 @@ static void put_on_wire(struct foreign *foreign, unsigned int framing, uint64_t 
 	if (++foreign->next_lane == foreign->lanes) {
 		foreign->next_lane = 0;
 		foreign->position = (foreign->position + 1) % foreign->metaframe;
-		ilkn_rx_run(&foreign->rx, &foreign->block);
+		if (foreign->divert)
+			foreign->divert(&foreign->block);
+		else
+			ilkn_rx_run(&foreign->rx, &foreign->block);
 	}
 }
 

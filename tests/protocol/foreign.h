@@ -33,6 +33,8 @@ struct foreign {
 	/* So many of the next sync and state words get a wrong bit, on lane 0. */
 	unsigned int bad_syncs;
 	unsigned int bad_states;
+	/* If set, it gets each word time in place of @rx. */
+	void (*divert)(const IlknBlock *row);
 
 	unsigned int skip_rows;
 	unsigned int position;

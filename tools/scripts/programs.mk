@@ -6,6 +6,7 @@ WIRE_SOURCES := $(wildcard tools/wire/*.c)
 CTL_SOURCES := $(wildcard tools/ctl/*.c)
 IP_SOURCES := $(wildcard tools/ip/*.c)
 GUEST_PROGRAM_SOURCES := $(wildcard tests/guest/programs/*.c)
+CODEC_BENCH_SOURCES := tests/bench/codec.c
 UNIT_TEST_SOURCES := $(wildcard tests/protocol/test_*.c)
 UNIT_SUPPORT_SOURCES := tests/harness/cmocka_select.c \
 	$(filter-out $(UNIT_TEST_SOURCES),$(wildcard tests/protocol/*.c))
@@ -37,13 +38,17 @@ define link
 @$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(1)
 endef
 
-.PHONY: tools programs guest-tools guest-programs unit-tests print-program-flags
+.PHONY: tools programs guest-tools guest-programs unit-tests bench-codec \
+	print-program-flags
 
 # A second make, so that no compiler starts before the packages are there.
 tools: packages-tools
 	@$(MAKE) --no-print-directory programs
 guest-tools: packages-vm
 	@$(MAKE) --no-print-directory programs guest-programs
+bench-codec: packages-tools
+	@$(MAKE) --no-print-directory build/tests/bench/codec
+	@build/tests/bench/codec --json build/bench-codec.json $(BENCH)
 
 programs: $(TOOLS)
 	@:
@@ -80,6 +85,9 @@ build/lib/ip/link_ilkn.so: $(call objects,$(IP_SOURCES))
 $(GUEST_PROGRAMS): build/%: build/objects/%.o
 	$(call link,-lmnl -pthread)
 
+build/tests/bench/codec: $(call objects,$(CODEC_BENCH_SOURCES) $(PROTOCOL_SOURCES))
+	$(call link,-ljson-c)
+
 UNIT_TEST_LIBRARIES := -Wl,--wrap=_cmocka_run_group_tests -lcmocka -lm
 $(UNIT_TESTS): build/%: build/sanitized/%.o \
 		$(call sanitized_objects,$(UNIT_SUPPORT_SOURCES) $(PROTOCOL_SOURCES))
@@ -87,6 +95,6 @@ $(UNIT_TESTS): build/%: build/sanitized/%.o \
 
 -include $(patsubst %.o,%.d, \
 	$(call objects,$(PROTOCOL_SOURCES) $(WIRE_SOURCES) $(CTL_SOURCES) \
-		$(IP_SOURCES) $(GUEST_PROGRAM_SOURCES)) \
+		$(IP_SOURCES) $(GUEST_PROGRAM_SOURCES) $(CODEC_BENCH_SOURCES)) \
 	$(call sanitized_objects,$(PROTOCOL_SOURCES) $(UNIT_TEST_SOURCES) \
 		$(UNIT_SUPPORT_SOURCES) $(CTL_SOURCES)))

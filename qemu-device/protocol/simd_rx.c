@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The receiver's destriping and data words in AVX2. */
+#include <string.h>
+
+#include "rx.h"
+#include "simd.h"
+
+#ifdef ILKN_SIMD_BUILT
+#include "simd_crc.h"
+
+#define GROUP 4
+
+static ILKN_SIMD_INLINE __m256i load_halves(const uint64_t *low,
+                                            const uint64_t *high)
+{
+    return _mm256_set_m128i(ilkn_load128(high), ilkn_load128(low));
+}
+
+static ILKN_SIMD_INLINE void stripe_words(uint64_t *to, size_t stride,
+                                          const uint64_t *from[GROUP],
+                                          size_t rows)
+{
+#pragma GCC unroll 2
+    for (size_t row = 0; row < rows; row += 2, to += 2 * stride) {
+        __m256i even = load_halves(from[0] + row, from[2] + row);
+        __m256i odd = load_halves(from[1] + row, from[3] + row);
+
+        ilkn_store256(to, _mm256_unpacklo_epi64(even, odd));
+        ilkn_store256(to + stride, _mm256_unpackhi_epi64(even, odd));
+    }
+}
+
+static ILKN_SIMD_INLINE void store_kinds(uint8_t *to, size_t stride,
+                                         __m128i rows)
+{
+    uint32_t row[] = {
+        _mm_extract_epi32(rows, 0), _mm_extract_epi32(rows, 1),
+        _mm_extract_epi32(rows, 2), _mm_extract_epi32(rows, 3),
+    };
+
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+        memcpy(to + i * stride, &row[i], GROUP);
+    }
+}
+
+static ILKN_SIMD_INLINE void stripe_kinds(uint8_t *to, size_t stride,
+                                          const uint8_t *from[GROUP],
+                                          size_t rows)
+{
+    for (size_t row = 0; row < rows; row += 8, to += 8 * stride) {
+        __m128i low = _mm_unpacklo_epi8(ilkn_load64(from[0] + row),
+                                        ilkn_load64(from[1] + row));
+        __m128i high = _mm_unpacklo_epi8(ilkn_load64(from[2] + row),
+                                         ilkn_load64(from[3] + row));
+
+        store_kinds(to, stride, _mm_unpacklo_epi16(low, high));
+        store_kinds(to + 4 * stride, stride, _mm_unpackhi_epi16(low, high));
+    }
+}
+
+ILKN_SIMD unsigned ilkn_simd_gather_rows(IlknRx *rx, unsigned time,
+                                         unsigned rows)
+{
+    unsigned lanes = rx->settings.lanes;
+
+    /* A short last group spills into the next row, so it has to go first. */
+    for (int first = (lanes - 1) / GROUP * GROUP; first >= 0; first -= GROUP) {
+        const uint64_t *word[GROUP];
+        const uint8_t *kind[GROUP];
+
+        for (unsigned i = 0; i < GROUP; i++) {
+            unsigned logical = ilkn_min(first + i, lanes - 1);
+            const IlknRxLane *lane = &rx->lane[rx->settings.lane_map[logical]];
+            unsigned index = ILKN_DESKEW_WORDS + time - rx->delay[logical];
+            const uint8_t *unlocked;
+
+            word[i] = lane->word + index;
+            kind[i] = lane->kind + index;
+            unlocked = memchr(kind[i], ILKN_KIND_UNLOCKED, rows);
+            rows = unlocked ? unlocked - kind[i] : rows;
+        }
+        stripe_words(rx->word + first, lanes, word, rows);
+        stripe_kinds(rx->kind + first, lanes, kind, rows);
+    }
+    return rows;
+}
+
+static ILKN_SIMD_INLINE size_t count_data_words(const uint8_t *kind,
+                                                size_t most)
+{
+    const __m256i data = _mm256_set1_epi8(ILKN_KIND_DATA);
+
+    for (size_t count = 0; count < most; count += 32) {
+        uint32_t others = ~_mm256_movemask_epi8(
+            _mm256_cmpeq_epi8(ilkn_load256(kind + count), data));
+
+        if (others) {
+            return ilkn_min(count + __builtin_ctz(others), most);
+        }
+    }
+    return most;
+}
+
+ILKN_SIMD unsigned ilkn_simd_store_data(IlknRx *rx, unsigned at, unsigned most)
+{
+    size_t count = count_data_words(rx->kind + at, most), i = 0;
+    const uint64_t *factor = ilkn_clmul_factors(&ilkn_clmul24_table, count);
+    const uint64_t *word = rx->word + at;
+    uint8_t *data = rx->data + 8 * rx->burst_words;
+    __m128i sum = ilkn_clmul_start(rx->crc24, factor);
+
+#pragma GCC unroll 2
+    for (; i < (count & -4); i += 4) {
+        sum ^= ilkn_clmul_four(word + i, factor + i);
+        ilkn_store256(data + 8 * i, ilkn_swap_bytes(ilkn_load256(word + i)));
+    }
+    for (; i < count; i++) {
+        sum ^= ilkn_clmul_one(word[i], factor + i);
+        ilkn_store_be64(data + 8 * i, word[i]);
+    }
+    rx->crc24 = ilkn_clmul_finish(&ilkn_clmul24_table, sum);
+    return count;
+}
+#endif
