@@ -41,6 +41,7 @@ ilkn_files = files(
   'protocol/tether.c',
   'protocol/tx.c',
   'protocol/tx_burst.c',
+  'protocol/word.c',
 )
 
 if is_variable('system_ss')

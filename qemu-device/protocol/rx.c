@@ -7,6 +7,8 @@
 #include "simd.h"
 
 #define NO_RECENT_SYNC (ILKN_DESKEW_WORDS + 1)
+/* So many words are destriped at a time, to find them in the L1 cache. */
+#define STRIP_WORDS 1056
 
 static IlknRxLane *logical_lane(IlknRx *rx, unsigned logical)
 {
@@ -154,10 +156,18 @@ static unsigned gather_rows(IlknRx *rx, unsigned time, unsigned rows)
 /* Passes on up to @rows word times; fewer if a lane loses its lock. */
 static unsigned destripe(IlknRx *rx, unsigned time, unsigned rows)
 {
-    rows = ilkn_simd_on ? ilkn_simd_gather_rows(rx, time, rows) :
-                          gather_rows(rx, time, rows);
-    ilkn_rx_take_words(rx, rows * rx->settings.lanes);
-    return rows;
+    unsigned lanes = rx->settings.lanes;
+    unsigned strip = STRIP_WORDS / lanes & -8, done = 0, got;
+
+    do {
+        unsigned wanted = ilkn_min(strip, rows - done);
+
+        got = ilkn_simd_on ? ilkn_simd_gather_rows(rx, time + done, wanted) :
+                             gather_rows(rx, time + done, wanted);
+        ilkn_rx_take_words(rx, got * lanes);
+        done += got;
+    } while (got == strip && done < rows);
+    return done;
 }
 
 void ilkn_rx_run(IlknRx *rx, const IlknBlock *block)

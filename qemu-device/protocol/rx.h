@@ -128,8 +128,10 @@ void ilkn_rx_lose(IlknRx *rx, IlknLoss cause);
 unsigned ilkn_simd_gather_rows(IlknRx *rx, unsigned time, unsigned rows);
 /*
  * Adds the 1 to @most data words from @at on to @data and to the CRC24, and
- * returns how many there were.
+ * returns how many there were. If a Burst or Idle word follows within @most, it
+ * sets @closed, and the CRC24 covers that word too.
  */
-unsigned ilkn_simd_store_data(IlknRx *rx, unsigned at, unsigned most);
+unsigned ilkn_simd_store_data(IlknRx *rx, unsigned at, unsigned most,
+                              bool *closed);
 
 #endif

@@ -114,11 +114,12 @@ static void take_calendar(IlknRx *rx, uint64_t word)
         rx->counters.flow_control_errors += length && first < length + per_word;
     } else if (rx->ops->calendar) {
         unsigned count = ilkn_min(per_word, length - first);
-        uint32_t bits = (word >> ILKN_CW_CALENDAR_SHIFT & 0xffff) << 16 |
-                        (word >> ILKN_CW_MULTI_USE_SHIFT & 0xff) << 8;
+        uint32_t bits = ilkn_reverse8(word >> (ILKN_CW_CALENDAR_SHIFT + 8)) |
+                        ilkn_reverse8(word >> ILKN_CW_CALENDAR_SHIFT) << 8 |
+                        ilkn_reverse8(word >> ILKN_CW_MULTI_USE_SHIFT) << 16;
 
-        rx->ops->calendar(rx->opaque, first,
-                          ilkn_reverse32(bits) & ilkn_low_bits(count), count);
+        rx->ops->calendar(rx->opaque, first, bits & ilkn_low_bits(count),
+                          count);
     }
 }
 
@@ -128,9 +129,11 @@ static void unknown_control_word(IlknRx *rx)
     ilkn_rx_lose(rx, ILKN_LOSS_UNKNOWN_CONTROL);
 }
 
-static void take_control_word(IlknRx *rx, uint64_t word)
+/* With @closed, the running CRC24 already covers @word. */
+static void take_control_word(IlknRx *rx, uint64_t word, bool closed)
 {
-    uint32_t crc = ilkn_crc24_word(rx->crc24, word & ~ILKN_CW_CRC24);
+    uint32_t crc = closed ? rx->crc24 :
+                            ilkn_crc24_word(rx->crc24, word & ~ILKN_CW_CRC24);
     unsigned words = rx->burst_words;
     unsigned eop = ilkn_cw_eop(word);
 
@@ -194,14 +197,16 @@ static unsigned store_data(IlknRx *rx, unsigned at, unsigned count)
 }
 
 /* Takes data words from @at on, and returns the index past them. */
-static unsigned take_data_words(IlknRx *rx, unsigned at, unsigned count)
+static unsigned take_data_words(IlknRx *rx, unsigned at, unsigned count,
+                                bool *closed)
 {
     unsigned words;
 
     if (ilkn_simd_on && rx->burst_words < MAX_BURST_WORDS) {
         unsigned room = MAX_BURST_WORDS - rx->burst_words;
 
-        words = ilkn_simd_store_data(rx, at, ilkn_min(count - at, room));
+        words = ilkn_simd_store_data(rx, at, ilkn_min(count - at, room),
+                                     closed);
     } else {
         words = store_data(rx, at, count);
     }
@@ -214,12 +219,16 @@ static unsigned take_data_words(IlknRx *rx, unsigned at, unsigned count)
 void ilkn_rx_take_words(IlknRx *rx, unsigned count)
 {
     for (unsigned at = 0; at < count;) {
+        bool closed = false;
+
         if (rx->kind[at] == ILKN_KIND_DATA) {
-            at = take_data_words(rx, at, count);
-            continue;
+            at = take_data_words(rx, at, count, &closed);
+            if (!closed) {
+                continue;
+            }
         }
-        if (rx->kind[at] == ILKN_KIND_CONTROL) {
-            take_control_word(rx, rx->word[at]);
+        if (closed || rx->kind[at] == ILKN_KIND_CONTROL) {
+            take_control_word(rx, rx->word[at], closed);
         } else if (rx->kind[at] == ILKN_KIND_ILLEGAL) {
             ilkn_rx_lose(rx, ILKN_LOSS_FRAMING);
         }

@@ -15,7 +15,6 @@
 #define MISMATCHES_TO_UNLOCK    3
 #define QUIET_WORDS_FOR_SILENCE 64
 #define SYNC_MEMORY_WORDS       (2 * ILKN_MAX_METAFRAME)
-#define HISTORY_BITS            128
 #define FEWEST_SIMD_WORDS       4   /* that repay setting up its vectors */
 
 void ilkn_rx_lane_restart(IlknRxLane *lane)
@@ -228,7 +227,7 @@ static IlknWordKind decode_word(IlknRxLane *lane, IlknWord raw, uint64_t *word,
 }
 
 /* The bulk of the words. Stops at illegal framing; returns how many it did. */
-static unsigned decode_payload(IlknRxLane *lane, const uint64_t *bits,
+static unsigned decode_payload(IlknRxLane *lane, const IlknWindow *window,
                                unsigned at, unsigned index, unsigned count)
 {
     uint64_t scrambler = lane->scrambler;
@@ -236,10 +235,10 @@ static unsigned decode_payload(IlknRxLane *lane, const uint64_t *bits,
     unsigned done;
 
     if (ilkn_simd_on && count >= FEWEST_SIMD_WORDS) {
-        return ilkn_simd_decode_payload(lane, bits, at, index, count);
+        return ilkn_simd_decode_payload(lane, window, at, index, count);
     }
     for (done = 0; done < count; done++, at += ILKN_WORD_BITS) {
-        IlknWord raw = ilkn_bits_get_word(bits, at);
+        IlknWord raw = ilkn_window_word(window, at);
         unsigned kind = raw.header & ILKN_HEADER_FRAMING;
         uint64_t word;
 
@@ -261,51 +260,52 @@ static unsigned decode_payload(IlknRxLane *lane, const uint64_t *bits,
     return done;
 }
 
-/* Joins the block to the bits before it, for the word that spans the two. */
-static void load_window(IlknRxLane *lane, uint64_t *window,
+static void load_window(IlknRxLane *lane, IlknWindow *window,
                         const uint64_t *bits, unsigned length, bool invert)
 {
     unsigned chunks = (length + 63) / 64;
+    uint64_t *block = &window->chunk[ILKN_WINDOW_FIRST - 2];
 
-    window[0] = lane->history[0];
-    window[1] = lane->history[1];
+    block[2] = lane->history[0];
+    block[1] = lane->history[1];
     if (ilkn_simd_on && bits) {
-        ilkn_simd_copy_chunks(window + 2, bits, chunks, invert);
+        ilkn_simd_reverse_chunks(block, bits, chunks, invert);
     } else {
         for (unsigned i = 0; i < chunks; i++) {
-            window[2 + i] = bits ? bits[i] ^ -(uint64_t)invert : 0;
+            *(block - i) = bits ? bits[i] ^ -(uint64_t)invert : 0;
         }
     }
-    window[2 + chunks] = 0;
-    lane->history[0] = ilkn_bits_get(window, length);
-    lane->history[1] = ilkn_bits_get(window, length + 64);
+    memset(block + 1 - chunks - ILKN_WINDOW_ZEROS, 0,
+           ILKN_WINDOW_ZEROS * sizeof(*block));
+    lane->history[0] = ilkn_window_bits(window, length);
+    lane->history[1] = ilkn_window_bits(window, length + 64);
 }
 
 void ilkn_rx_lane_run(IlknRxLane *lane, const uint64_t *bits, unsigned words,
                       bool invert, unsigned metaframe)
 {
-    uint64_t window[HISTORY_BITS / 64 + ILKN_LANE_CHUNKS];
+    IlknWindow window;
 
-    load_window(lane, window, bits, words * ILKN_WORD_BITS, invert);
+    load_window(lane, &window, bits, words * ILKN_WORD_BITS, invert);
     memmove(lane->word, lane->word + lane->block_words,
             ILKN_DESKEW_WORDS * sizeof(lane->word[0]));
     memmove(lane->kind, lane->kind + lane->block_words, ILKN_DESKEW_WORDS);
     lane->block_words = words;
 
     for (unsigned i = 0, done; i < words; i += done, lane->time += done) {
-        unsigned at = HISTORY_BITS + i * ILKN_WORD_BITS - lane->lead;
+        unsigned at = ILKN_WINDOW_HISTORY_BITS - lane->lead +
+                      i * ILKN_WORD_BITS;
         unsigned index = ILKN_DESKEW_WORDS + i;
 
         done = 0;
         if (lane->status.scrambler_lock && lane->position > 1) {
             unsigned payload = lane->metaframe - 1 - lane->position;
 
-            done = decode_payload(lane, window, at, index,
+            done = decode_payload(lane, &window, at, index,
                                   ilkn_min(payload, words - i));
         }
         if (!done) {
-            lane->kind[index] = decode_word(lane,
-                                            ilkn_bits_get_word(window, at),
+            lane->kind[index] = decode_word(lane, ilkn_window_word(&window, at),
                                             &lane->word[index], metaframe);
             done = 1;
         }

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-#include "block.h"
+#include "window.h"
 
 /* The most skew that alignment takes out; 7 with a metaframe of 16. */
 #define ILKN_DESKEW_WORDS 8
@@ -98,11 +98,11 @@ static inline uint64_t ilkn_rx_lane_sync_bit(const IlknRxLane *lane)
     return (lane->sync_time + 1) * ILKN_WORD_BITS - lane->lead;
 }
 
-/* The SIMD path, for rx_lane.c. */
-void ilkn_simd_copy_chunks(uint64_t *to, const uint64_t *from, size_t count,
-                           bool invert);
+/* The SIMD path, for rx_lane.c. Copies chunks to @first and downwards. */
+void ilkn_simd_reverse_chunks(uint64_t *first, const uint64_t *from,
+                              size_t count, bool invert);
 /* As decode_payload(), but it may spoil entries after those it decoded. */
-unsigned ilkn_simd_decode_payload(IlknRxLane *lane, const uint64_t *bits,
+unsigned ilkn_simd_decode_payload(IlknRxLane *lane, const IlknWindow *window,
                                   unsigned at, unsigned index, unsigned count);
 
 #endif

@@ -71,17 +71,26 @@ static ILKN_SIMD_INLINE __m128i ilkn_clmul_one(uint64_t word,
 static ILKN_SIMD_INLINE __m128i ilkn_clmul_two(__m128i words,
                                                const uint64_t *factor)
 {
-    __m128i factors = ilkn_load128(factor);
+    /* Compilers would repeat a plain load in each multiplication. */
+    __m128i factors = _mm_lddqu_si128((const void *)factor);
 
     return _mm_clmulepi64_si128(words, factors, 0x00) ^
            _mm_clmulepi64_si128(words, factors, 0x11);
 }
 
-static ILKN_SIMD_INLINE __m128i ilkn_clmul_four(const uint64_t *word,
+/* @word has the same as @words: a load is cheaper than a shuffle. */
+static ILKN_SIMD_INLINE __m128i ilkn_clmul_four(__m256i words,
+                                                const uint64_t *word,
                                                 const uint64_t *factor)
 {
-    return ilkn_clmul_two(ilkn_load128(word), factor) ^
+    return ilkn_clmul_two(_mm256_castsi256_si128(words), factor) ^
            ilkn_clmul_two(ilkn_load128(word + 2), factor + 2);
+}
+
+/* The last word of a run needs no multiplying. */
+static ILKN_SIMD_INLINE __m128i ilkn_clmul_last(uint64_t word)
+{
+    return _mm_set_epi64x(word, 0);
 }
 
 /* Starts a sum: the CRC so far counts as part of the first word. */

@@ -102,24 +102,81 @@ static ILKN_SIMD_INLINE size_t count_data_words(const uint8_t *kind,
     return most;
 }
 
-ILKN_SIMD unsigned ilkn_simd_store_data(IlknRx *rx, unsigned at, unsigned most)
+static ILKN_SIMD_INLINE __m128i store_four(uint8_t *data, const uint64_t *word,
+                                           const uint64_t *factor)
 {
-    size_t count = count_data_words(rx->kind + at, most), i = 0;
-    const uint64_t *factor = ilkn_clmul_factors(&ilkn_clmul24_table, count);
-    const uint64_t *word = rx->word + at;
+    __m256i words = ilkn_load256(word);
+
+    ilkn_store256(data, ilkn_swap_bytes(words));
+    return ilkn_clmul_four(words, word, factor);
+}
+
+static ILKN_SIMD_INLINE bool is_burst_or_idle(const IlknRx *rx, size_t at)
+{
+    return rx->kind[at] == ILKN_KIND_CONTROL &&
+           rx->word[at] & ILKN_CW_BURST_OR_IDLE;
+}
+
+/* @count is a multiple of 8. */
+static ILKN_SIMD_INLINE bool all_data(const uint8_t *kind, size_t count)
+{
+    const uint64_t data = 0x0101010101010101ULL * ILKN_KIND_DATA;
+    uint64_t others = 0;
+
+    for (size_t i = 0; i < count; i += 8) {
+        others |= ilkn_load_be64(kind + i) ^ data;
+    }
+    return !others;
+}
+
+static ILKN_SIMD_INLINE void store_data(IlknRx *rx, size_t at, size_t count,
+                                        bool closes)
+{
+    const uint64_t *word = rx->word + at, *end = word + (count & -8);
+    const uint64_t *factor = ilkn_clmul_factors(&ilkn_clmul24_table,
+                                                count + closes);
     uint8_t *data = rx->data + 8 * rx->burst_words;
     __m128i sum = ilkn_clmul_start(rx->crc24, factor);
 
-#pragma GCC unroll 2
-    for (; i < (count & -4); i += 4) {
-        sum ^= ilkn_clmul_four(word + i, factor + i);
-        ilkn_store256(data + 8 * i, ilkn_swap_bytes(ilkn_load256(word + i)));
+    if (closes) {
+        sum ^= ilkn_clmul_last(word[count] & ~ILKN_CW_CRC24);
     }
-    for (; i < count; i++) {
+    for (; word < end; word += 8, data += 64, factor += 8) {
+        sum ^= store_four(data, word, factor);
+        sum ^= store_four(data + 32, word + 4, factor + 4);
+    }
+    if (count & 4) {
+        sum ^= store_four(data, word, factor);
+    }
+    for (size_t i = count & 4; i < count % 8; i++) {
         sum ^= ilkn_clmul_one(word[i], factor + i);
         ilkn_store_be64(data + 8 * i, word[i]);
     }
     rx->crc24 = ilkn_clmul_finish(&ilkn_clmul24_table, sum);
+}
+
+static ILKN_SIMD __attribute__((noinline))
+unsigned store_any(IlknRx *rx, unsigned at, unsigned most, bool *closed)
+{
+    size_t count = count_data_words(rx->kind + at, most);
+
+    *closed = count < most && is_burst_or_idle(rx, at + count);
+    store_data(rx, at, count, *closed);
     return count;
+}
+
+ILKN_SIMD unsigned ilkn_simd_store_data(IlknRx *rx, unsigned at, unsigned most,
+                                        bool *closed)
+{
+    size_t full = rx->settings.burst_max / 8;
+
+    /* With the length guessed, multiplying need not wait for counting. */
+    if (full < most && is_burst_or_idle(rx, at + full) &&
+        all_data(rx->kind + at, full)) {
+        store_data(rx, at, full, true);
+        *closed = true;
+        return full;
+    }
+    return store_any(rx, at, most, closed);
 }
 #endif

@@ -2,9 +2,7 @@
 /*
  * A receiving lane's loops in AVX2. Lanes differ in their word boundaries and
  * their place in the metaframe, so a vector holds four words of one lane.
- *
- * It holds them backwards, with the first word on top. A run of chunks is then
- * one long little-endian number, which can be cut at any byte.
+ * As in the window, the first of them is on top.
  */
 #include <string.h>
 
@@ -14,56 +12,69 @@
 #ifdef ILKN_SIMD_BUILT
 #include "simd_crc.h"
 
-/* The chunks of a whole block, and those read for words past its end. */
-#define REVERSED_CHUNKS (ILKN_LANE_CHUNKS + 16)
-
 /* The masks for the next eight words. */
 typedef struct IlknMasks {
-    __m256i now;
-    __m256i next;
+    __m256i first;
+    __m256i second;
 } IlknMasks;
+
+/* What brings each of four words' header to the top, and its end below that. */
+typedef struct IlknShifts {
+    __m256i head;
+    __m256i tail;
+} IlknShifts;
+
+typedef struct IlknFour {
+    __m256i head;               /* with the headers on top */
+    __m256i words;
+} IlknFour;
+
+/* The kinds of eight words, by the top_bits() that say which are control. */
+static uint8_t kinds[256][8];
+
+static void __attribute__((constructor)) fill_kinds(void)
+{
+    static const uint8_t bit_of_word[8] = { 5, 4, 1, 0, 7, 6, 3, 2 };
+
+    for (unsigned control = 0; control < 256; control++) {
+        for (unsigned i = 0; i < 8; i++) {
+            kinds[control][i] = control >> bit_of_word[i] & 1 ?
+                                ILKN_KIND_CONTROL : ILKN_KIND_DATA;
+        }
+    }
+}
 
 static ILKN_SIMD_INLINE __m256i reverse(__m256i words)
 {
     return _mm256_permute4x64_epi64(words, 0x1b);
 }
 
-/* Bit 3 is the top bit of the first word, and bit 0 that of the last. */
-static ILKN_SIMD_INLINE unsigned top_bits(__m256i words)
+/* The upper halves of eight words, in the order that fill_kinds() knows. */
+static ILKN_SIMD_INLINE __m256i upper_halves(__m256i first, __m256i second)
 {
-    return _mm256_movemask_pd(_mm256_castsi256_pd(words));
+    return _mm256_castps_si256(_mm256_shuffle_ps(
+        _mm256_castsi256_ps(first), _mm256_castsi256_ps(second), 0xdd));
 }
 
-ILKN_SIMD void ilkn_simd_copy_chunks(uint64_t *to, const uint64_t *from,
-                                     size_t count, bool invert)
+static ILKN_SIMD_INLINE unsigned top_bits(__m256i halves)
+{
+    return _mm256_movemask_ps(_mm256_castsi256_ps(halves));
+}
+
+ILKN_SIMD void ilkn_simd_reverse_chunks(uint64_t *first, const uint64_t *from,
+                                        size_t count, bool invert)
 {
     uint64_t flip = -(uint64_t)invert;
     size_t i = 0;
 
 #pragma GCC unroll 4
     for (; i < (count & -4); i += 4) {
-        ilkn_store256(to + i,
-                      ilkn_load256(from + i) ^ _mm256_set1_epi64x(flip));
+        ilkn_store256(first - 3 - i, reverse(ilkn_load256(from + i) ^
+                                             _mm256_set1_epi64x(flip)));
     }
     for (; i < count; i++) {
-        to[i] = from[i] ^ flip;
+        *(first - i) = from[i] ^ flip;
     }
-}
-
-/* Lays @count chunks backwards from @end, and zeros below them. */
-static ILKN_SIMD_INLINE void reverse_chunks(uint64_t *end, const uint64_t *from,
-                                            size_t count)
-{
-    size_t i = 0;
-
-#pragma GCC unroll 4
-    for (; i < (count & -4); i += 4) {
-        ilkn_store256(end - 4 - i, reverse(ilkn_load256(from + i)));
-    }
-    for (; i < count; i++) {
-        *(end - 1 - i) = from[i];
-    }
-    memset(end - count - 8, 0, 8 * sizeof(*end));
 }
 
 static ILKN_SIMD_INLINE IlknMasks first_masks(uint64_t scrambler)
@@ -79,41 +90,40 @@ static ILKN_SIMD_INLINE IlknMasks first_masks(uint64_t scrambler)
                   mask[i - 1] >> 52 ^ mask[i - 1] >> 14;
     }
     return (IlknMasks) {
-        .now = _mm256_set_epi64x(mask[0], mask[1], mask[2], mask[3]),
-        .next = _mm256_set_epi64x(mask[4], mask[5], mask[6], mask[7]),
+        .first = _mm256_set_epi64x(mask[0], mask[1], mask[2], mask[3]),
+        .second = _mm256_set_epi64x(mask[4], mask[5], mask[6], mask[7]),
     };
 }
 
 /*
- * The scrambler's polynomial to the eighth power works on whole bytes: byte
- * k + 58 of its output is the XOR of bytes k and k + 19.
+ * The four masks after these eight. The scrambler's polynomial to the eighth
+ * power works on whole bytes: byte k + 58 is the XOR of bytes k and k + 19.
  */
-static ILKN_SIMD_INLINE void advance_masks(IlknMasks *masks)
+static ILKN_SIMD_INLINE __m256i later_masks(__m256i first, __m256i second)
 {
-    __m256i middle = _mm256_permute2x128_si256(masks->next, masks->now, 0x21);
-    __m256i later = _mm256_alignr_epi8(masks->now, middle, 10) ^
-                    _mm256_alignr_epi8(middle, masks->next, 7);
+    __m256i middle = _mm256_permute2x128_si256(second, first, 0x21);
 
-    masks->now = masks->next;
-    masks->next = later;
+    return _mm256_alignr_epi8(first, middle, 10) ^
+           _mm256_alignr_epi8(middle, second, 7);
 }
 
-/* The scrambler's state after 0 to 4 more words. */
+/* The scrambler's state after 0 to 7 more words. */
 static ILKN_SIMD_INLINE uint64_t state_after(IlknMasks masks, unsigned words)
 {
     uint64_t mask[8];
 
-    ilkn_store256(mask, masks.next);
-    ilkn_store256(mask + 4, masks.now);
+    ilkn_store256(mask, masks.second);
+    ilkn_store256(mask + 4, masks.first);
     return mask[7 - words] >> 6;
 }
 
 /* Marks the skip words among @count words, as far as the first illegal one. */
-static unsigned sort_out(IlknRxLane *lane, size_t index, unsigned count,
-                         unsigned legal)
+static ILKN_SIMD_INLINE unsigned sort_out(IlknRxLane *lane,
+                                          const IlknWindow *window, unsigned at,
+                                          size_t index, unsigned count)
 {
-    for (unsigned i = 0; i < count; i++) {
-        if (!(legal & 8 >> i)) {
+    for (unsigned i = 0; i < count; i++, at += ILKN_WORD_BITS) {
+        if (!ilkn_word_is_legal(ilkn_window_word(window, at))) {
             return i;
         }
         if (ilkn_word_is_skip(lane->kind[index + i], lane->word[index + i])) {
@@ -124,91 +134,120 @@ static unsigned sort_out(IlknRxLane *lane, size_t index, unsigned count,
     return count;
 }
 
-/*
- * Stores the four words that start @shift bits below @top, as data or control
- * words, and returns the top_bits() of those that are legal. @plain gets those
- * that are legal and cannot be skip words.
- */
-static ILKN_SIMD_INLINE unsigned decode_four(IlknRxLane *lane, size_t index,
-                                             const uint8_t *top, __m256i shift,
-                                             __m256i mask, unsigned *plain)
+/* For four words that start @bit bits, up to 11, into a byte. */
+static ILKN_SIMD_INLINE IlknShifts shifts_for(unsigned bit)
 {
-#define KIND(control) ((control) ? ILKN_KIND_CONTROL : ILKN_KIND_DATA)
-#define KINDS(n) { KIND((n) & 8), KIND((n) & 4), KIND((n) & 2), KIND((n) & 1) }
-    static const uint8_t kinds[16][4] = {
-        KINDS(0), KINDS(1), KINDS(2), KINDS(3), KINDS(4), KINDS(5), KINDS(6),
-        KINDS(7), KINDS(8), KINDS(9), KINDS(10), KINDS(11), KINDS(12),
-        KINDS(13), KINDS(14), KINDS(15),
-    };
-    __m256i head = _mm256_sllv_epi64(ilkn_load256(top - 32), shift);
-    __m256i tail = _mm256_srlv_epi64(
-        ilkn_load256(top - 40),
-        _mm256_sub_epi64(_mm256_set1_epi64x(61), shift));
-    __m256i invert = _mm256_cmpgt_epi64(_mm256_setzero_si256(), head);
-    __m256i words = (_mm256_slli_epi64(head, 3) | tail) ^ invert ^ mask;
-    __m256i control = _mm256_slli_epi64(head, 1);
-    __m256i legal = control ^ _mm256_slli_epi64(head, 2);
+    __m256i head = _mm256_set_epi64x(0, 3, 6, 9) + _mm256_set1_epi64x(bit);
 
-    ilkn_store256(lane->word + index, reverse(words));
-    memcpy(lane->kind + index, kinds[top_bits(control)], 4);
-    *plain = top_bits(legal & ~(control & ~words));
-    return top_bits(legal);
+    return (IlknShifts) { .head = head, .tail = _mm256_set1_epi64x(61) - head };
 }
 
-static ILKN_SIMD_INLINE uint32_t add_to_crc32(uint32_t crc,
-                                              const uint64_t *word,
-                                              size_t count)
+/* The four words just below @top. */
+static ILKN_SIMD_INLINE IlknFour decode_four(const uint8_t *top,
+                                             IlknShifts shifts, __m256i masks)
 {
-    const uint64_t *factor = ilkn_clmul_factors(&ilkn_clmul32_table, count);
-    __m128i sum = ilkn_clmul_start(crc, factor);
-    size_t i = 0;
+    __m256i head = _mm256_sllv_epi64(ilkn_load256(top - 32), shifts.head);
+    __m256i tail = _mm256_srlv_epi64(ilkn_load256(top - 40), shifts.tail);
+    __m256i invert = _mm256_cmpgt_epi64(_mm256_setzero_si256(), head);
 
-#pragma GCC unroll 2
-    for (; i < (count & -4); i += 4) {
-        sum ^= ilkn_clmul_four(word + i, factor + i);
+    return (IlknFour) {
+        .head = head,
+        .words = (_mm256_slli_epi64(head, 3) | tail) ^ invert ^ masks,
+    };
+}
+
+/*
+ * Stores eight words as data or control words. Returns false if one of them is
+ * illegal, or is a metaframe word and so may be a skip word.
+ */
+static ILKN_SIMD_INLINE bool store_eight(IlknRxLane *lane, size_t index,
+                                         IlknFour first, IlknFour second)
+{
+    __m256i head = upper_halves(first.head, second.head);
+    __m256i control = _mm256_slli_epi32(head, 1);
+    __m256i legal = control ^ _mm256_slli_epi32(head, 2);
+    __m256i metaframe = _mm256_andnot_si256(
+        upper_halves(first.words, second.words), control);
+
+    ilkn_store256(lane->word + index, reverse(first.words));
+    ilkn_store256(lane->word + index + 4, reverse(second.words));
+    memcpy(lane->kind + index, kinds[top_bits(control)], 8);
+    return top_bits(_mm256_andnot_si256(metaframe, legal)) == 0xff;
+}
+
+/* Moves two words on by four, modulo the polynomial, and adds two more. */
+static ILKN_SIMD_INLINE __m128i fold(__m128i folded, __m128i words)
+{
+    __m128i by = ilkn_load128(ilkn_clmul_factors(&ilkn_clmul32_table, 5));
+
+    return _mm_clmulepi64_si128(folded, by, 0x01) ^
+           (_mm_clmulepi64_si128(folded, by, 0x10) ^ words);
+}
+
+/* @folded is four words that have the CRC32 of all the words so far. */
+static ILKN_SIMD_INLINE void fold_four(__m128i folded[2], __m256i words)
+{
+    folded[0] = fold(folded[0], _mm256_extracti128_si256(words, 1));
+    folded[1] = fold(folded[1], _mm256_castsi256_si128(words));
+}
+
+/* Adds @count words to @crc: the last @rest are at @word, the others folded. */
+static ILKN_SIMD_INLINE uint32_t finish_crc32(uint32_t crc, unsigned count,
+                                              const __m128i folded[2],
+                                              const uint64_t *word,
+                                              unsigned rest)
+{
+    const IlknClmulTable *table = &ilkn_clmul32_table;
+    const uint64_t *factor = ilkn_clmul_factors(table, 4 + rest);
+    __m128i sum = ilkn_clmul_start(crc, ilkn_clmul_factors(table, count));
+
+    sum ^= ilkn_clmul_two(_mm_shuffle_epi32(folded[0], 0x4e), factor);
+    sum ^= ilkn_clmul_two(_mm_shuffle_epi32(folded[1], 0x4e), factor + 2);
+    for (unsigned i = 0; i < rest; i++) {
+        sum ^= ilkn_clmul_one(word[i], factor + 4 + i);
     }
-    for (; i < count; i++) {
-        sum ^= ilkn_clmul_one(word[i], factor + i);
-    }
-    return ilkn_clmul_finish(&ilkn_clmul32_table, sum);
+    return ilkn_clmul_finish(table, sum);
 }
 
 ILKN_SIMD unsigned ilkn_simd_decode_payload(IlknRxLane *lane,
-                                            const uint64_t *bits, unsigned at,
-                                            unsigned index, unsigned count)
+                                            const IlknWindow *window,
+                                            unsigned at, unsigned index,
+                                            unsigned count)
 {
-    uint64_t reversed[REVERSED_CHUNKS] __attribute__((aligned(32)));
-    uint64_t *end = reversed + (REVERSED_CHUNKS & -4);
+    /* Eight words are 67 bytes, so two sets of shifts serve them all. */
+    const IlknShifts even = shifts_for(at % 8), odd = shifts_for(at % 8 + 4);
+    const uint8_t *top = (const uint8_t *)(window->chunk + ILKN_WINDOW_FIRST) +
+                         8 - at / 8;
     IlknMasks masks = first_masks(lane->scrambler);
-    size_t bit = at % 64, done = 0;
-    __m256i shift = _mm256_add_epi64(_mm256_set_epi64x(0, 3, 6, 9),
-                                     _mm256_set1_epi64x(bit % 8));
-    /* Four words are a whole number of bytes and a half. */
-    __m256i toggle = shift ^ _mm256_add_epi64(_mm256_set_epi64x(0, 3, 6, 9),
-                                              _mm256_set1_epi64x(bit % 8 ^ 4));
-    unsigned good;
+    __m128i folded[2] = { _mm_setzero_si128(), _mm_setzero_si128() };
+    size_t next = index, end = index + count;
+    unsigned rest = 0, done;
 
-    reverse_chunks(end, bits + at / 64,
-                   (bit + count * ILKN_WORD_BITS + 63) / 64);
-    for (;; done += 4, bit += 4 * ILKN_WORD_BITS, shift ^= toggle) {
-        unsigned plain;
-        unsigned legal = decode_four(lane, index + done,
-                                     (uint8_t *)end - bit / 8, shift,
-                                     masks.now, &plain);
+    for (; next < end; next += 8, top -= ILKN_WORD_BITS) {
+        IlknFour first = decode_four(top, even, masks.first);
+        IlknFour second = decode_four(top - 33, odd, masks.second);
+        bool plain = store_eight(lane, next, first, second);
 
-        if (__builtin_expect(plain != 0xf || done + 4 >= count, 0)) {
-            good = sort_out(lane, index + done, ilkn_min(count - done, 4),
-                            legal);
-            if (good < 4 || done + 4 == count) {
+        if (__builtin_expect(!plain || next + 8 > end, 0)) {
+            unsigned good = sort_out(lane, window,
+                                     at + (next - index) * ILKN_WORD_BITS, next,
+                                     ilkn_min(end - next, 8));
+
+            if (good < 8) {
+                rest = good;
                 break;
             }
         }
-        advance_masks(&masks);
+        fold_four(folded, first.words);
+        fold_four(folded, second.words);
+        masks.first = later_masks(masks.first, masks.second);
+        masks.second = later_masks(masks.second, masks.first);
     }
-    done += good;
+    done = next + rest - index;
     if (done) {
-        lane->scrambler = state_after(masks, good);
-        lane->crc32 = add_to_crc32(lane->crc32, lane->word + index, done);
+        lane->scrambler = state_after(masks, rest);
+        lane->crc32 = finish_crc32(lane->crc32, done, folded, lane->word + next,
+                                   rest);
         lane->position += done;
     }
     return done;

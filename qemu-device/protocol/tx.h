@@ -54,7 +54,7 @@ typedef struct IlknTx {
     unsigned calendar_entry;
     uint32_t crc24;
     uint64_t tokens;            /* in 1/ILKN_FULL_RATE bytes */
-    uint8_t data[ILKN_MAX_BURST];
+    uint8_t data[ILKN_MAX_BURST + 8];   /* and a word of zeros after it */
     uint64_t word[ILKN_TX_MAX_WORDS];
     uint8_t framing[ILKN_TX_MAX_WORDS];
 } IlknTx;

@@ -56,7 +56,7 @@ static bool pull_burst(IlknTx *tx)
     assert(burst->eop || burst->length % 8 == 0);
 
     /* Bytes past EOP go on the wire: never leak an earlier burst there. */
-    memset(tx->data + burst->length, 0, -burst->length % 8);
+    memset(tx->data + burst->length, 0, 8);
     if (rate_is_limited(tx)) {
         tx->tokens -= (uint64_t)burst_words(burst) * 8 * ILKN_FULL_RATE;
     }
@@ -99,18 +99,18 @@ static uint64_t calendar_fields(IlknTx *tx)
     unsigned length = tx->settings.calendar_length;
     unsigned first = tx->calendar_entry;
     unsigned count;
-    uint64_t bits;
+    uint32_t bits;
 
     if (!length) {
         return 0;
     }
     count = ilkn_min(ilkn_entries_per_word(&tx->settings), length - first);
-    bits = ilkn_reverse32(tx->ops->calendar(tx->opaque, first, count) &
-                          ilkn_low_bits(count));
+    bits = tx->ops->calendar(tx->opaque, first, count) & ilkn_low_bits(count);
     tx->calendar_entry = first + count < length ? first + count : 0;
     return (first ? 0 : ILKN_CW_RESET_CALENDAR) |
-           (bits >> 16) << ILKN_CW_CALENDAR_SHIFT |
-           (bits >> 8 & 0xff) << ILKN_CW_MULTI_USE_SHIFT;
+           (uint64_t)ilkn_reverse8(bits) << (ILKN_CW_CALENDAR_SHIFT + 8) |
+           (uint64_t)ilkn_reverse8(bits >> 8) << ILKN_CW_CALENDAR_SHIFT |
+           (uint64_t)ilkn_reverse8(bits >> 16) << ILKN_CW_MULTI_USE_SHIFT;
 }
 
 static uint64_t control_word(IlknTx *tx)
@@ -146,7 +146,6 @@ static void data_words(IlknTx *tx, unsigned at, unsigned count)
             crc = ilkn_crc24_word(crc, word);
         }
     }
-    memset(tx->framing + at, ILKN_HEADER_DATA, count);
     tx->crc24 = crc;
     tx->words_sent += count;
     tx->counters.data_words += count;
@@ -155,6 +154,7 @@ static void data_words(IlknTx *tx, unsigned at, unsigned count)
 
 void ilkn_tx_make_words(IlknTx *tx, unsigned count)
 {
+    memset(tx->framing, ILKN_HEADER_DATA, count);
     for (unsigned at = 0; at < count;) {
         unsigned left = 0;
 
@@ -165,7 +165,8 @@ void ilkn_tx_make_words(IlknTx *tx, unsigned count)
             left = ilkn_min(left, count - at);
             data_words(tx, at, left);
             at += left;
-        } else {
+        }
+        if (at < count) {
             tx->word[at] = control_word(tx);
             tx->framing[at++] = ILKN_HEADER_CONTROL;
         }

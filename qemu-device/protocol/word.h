@@ -117,6 +117,14 @@ static inline uint32_t ilkn_reverse32(uint32_t bits)
     return __builtin_bswap32(bits);
 }
 
+extern uint8_t ilkn_reversed_bytes[256];
+
+/* The same for one byte, where every control word pays for it. */
+static inline unsigned ilkn_reverse8(uint8_t bits)
+{
+    return ilkn_reversed_bytes[bits];
+}
+
 /* A mask of the @count (0 to 32) lowest bits. */
 static inline uint32_t ilkn_low_bits(unsigned count)
 {
