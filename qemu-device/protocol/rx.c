@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The receiver's lanes as a group: alignment, deskew and destriping. */
+#include <assert.h>
 #include <string.h>
 
 #include "crc.h"
@@ -157,8 +158,10 @@ static unsigned gather_rows(IlknRx *rx, unsigned time, unsigned rows)
 static unsigned destripe(IlknRx *rx, unsigned time, unsigned rows)
 {
     unsigned lanes = rx->settings.lanes;
-    unsigned strip = STRIP_WORDS / lanes & -8, done = 0, got;
+    unsigned strip, done = 0, got;
 
+    assert(lanes);
+    strip = STRIP_WORDS / lanes & -8;
     do {
         unsigned wanted = ilkn_min(strip, rows - done);
 

@@ -113,6 +113,9 @@ static void report_loss(void *opaque, IlknLoss cause)
 	errx(1, "the receiver lost data: %s", ilkn_loss_name(cause));
 }
 
+static const IlknTxOps tx_ops = { .next_burst = give_burst, .calendar = give_calendar };
+static const IlknRxOps rx_ops = { check_burst, check_calendar, report_loss };
+
 static void run_idle(struct link *link, unsigned int metaframes)
 {
 	unsigned int word_times = metaframes * link->tx.settings.metaframe;
@@ -126,8 +129,6 @@ static void run_idle(struct link *link, unsigned int metaframes)
 
 static void start_link(struct link *link)
 {
-	static const IlknTxOps tx_ops = { .next_burst = give_burst, .calendar = give_calendar };
-	static const IlknRxOps rx_ops = { check_burst, check_calendar, report_loss };
 	IlknSettings settings = ilkn_settings_default(lanes);
 
 	ilkn_tx_init(&link->tx, lanes, &settings, &tx_ops, link);

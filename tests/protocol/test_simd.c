@@ -95,6 +95,9 @@ static void lost(void *opaque, IlknLoss cause)
 	side->losses[cause]++;
 }
 
+static const IlknTxOps tx_ops = { next_burst, pull_calendar, packet_sent };
+static const IlknRxOps rx_ops = { take_burst, push_calendar, lost };
+
 /* Quicker than cmocka's, which goes a byte at a time. */
 #define assert_same_bytes(a, b, size)					\
 	do {								\
@@ -102,18 +105,20 @@ static void lost(void *opaque, IlknLoss cause)
 			fail_msg("%s differs, with %u lanes", #a, settings.lanes); \
 	} while (0)
 
-/* Compares the members of two structures from @first up to, but without, @end. */
-#define assert_same_members(a, b, first, end)				\
-	assert_same_bytes(&(a)->first, &(b)->first, (char *)&(a)->end - (char *)&(a)->first)
+/* The members of a structure from @first up to, but without, @end. */
+static void assert_same_members(const void *first, const void *end, const void *other_first)
+{
+	assert_same_bytes(first, other_first, (const char *)end - (const char *)first);
+}
 
 static void compare_transmitters(void)
 {
 	const IlknTx *a = &portable.tx, *b = &simd.tx;
 
 	assert_int_equal(portable.calls, simd.calls);
-	assert_same_members(a, b, link_healthy, ops);
-	assert_same_members(a, b, metaframe, word);
-	assert_same_members(&portable.block, &simd.block, lanes, lane);
+	assert_same_members(&a->link_healthy, &a->ops, &b->link_healthy);
+	assert_same_members(&a->metaframe, &a->word, &b->metaframe);
+	assert_same_members(&portable.block, &portable.block.lane, &simd.block);
 	for (unsigned int lane = 0; lane < a->physical_lanes; lane++)
 		assert_same_bytes(portable.block.lane[lane], simd.block.lane[lane],
 				  8 * ilkn_block_chunks(&simd.block));
@@ -124,13 +129,13 @@ static void compare_receivers(void)
 	const IlknRx *a = &portable.rx, *b = &simd.rx;
 
 	assert_int_equal(portable.calls, simd.calls);
-	assert_same_members(a, b, any_metaframe, lane);
-	assert_same_members(a, b, delay, word);
+	assert_same_members(&a->any_metaframe, &a->lane, &b->any_metaframe);
+	assert_same_members(&a->delay, &a->word, &b->delay);
 	for (unsigned int i = 0; i < a->physical_lanes; i++) {
 		const IlknRxLane *left = &a->lane[i], *right = &b->lane[i];
 		size_t words = ILKN_DESKEW_WORDS + left->block_words;
 
-		assert_same_members(left, right, status, word);
+		assert_same_members(&left->status, &left->word, &right->status);
 		assert_same_bytes(left->word, right->word, 8 * words);
 		assert_same_bytes(left->kind, right->kind, words);
 		assert_same_bytes(left->history, right->history,
@@ -174,9 +179,6 @@ static void run(unsigned int word_times)
 
 static void start_side(struct side *side, unsigned int physical_lanes)
 {
-	static const IlknTxOps tx_ops = { next_burst, pull_calendar, packet_sent };
-	static const IlknRxOps rx_ops = { take_burst, push_calendar, lost };
-
 	side->seed = seed;
 	ilkn_tx_init(&side->tx, physical_lanes, &settings, &tx_ops, side);
 	ilkn_rx_init(&side->rx, physical_lanes, &settings, &rx_ops, side);
@@ -308,10 +310,11 @@ static void test_every_bit_offset(void **state)
 
 static void add_fault(IlknCableFaults *faults, unsigned int kind)
 {
+	static const double error_rates[] = { 0.001, 0.02, 0.1 };
 	unsigned int lane = settings.lane_map[random_in(&seed, 0, settings.lanes - 1)];
 
 	if (kind < 3)
-		faults->bit_error_rate[lane] = (const double[]) { 0.001, 0.02, 0.1 }[kind];
+		faults->bit_error_rate[lane] = error_rates[kind];
 	else if (kind == 3)
 		faults->cut = 1U << lane;
 	else if (kind == 4)
