@@ -169,7 +169,9 @@ static uint64_t take_address(struct input *input, uint64_t proper, unsigned int 
 {
 	uint32_t unused;
 
-	return take_flag(input) ? take_target(input, &unused) / alignment * alignment : proper;
+	if (take_below(input, 3) < 2)
+		return proper;
+	return take_target(input, &unused) / alignment * alignment;
 }
 
 static void write_register(struct input *input)
@@ -205,21 +207,59 @@ static void change_setting(struct input *input)
 	unsigned int cards = 3 - take_below(input, 3);
 	uint32_t value = take_value(input);
 
+	for (unsigned int card = 0; card < CARDS; card++)
+		if (cards & 1 << card)
+			try_setting(card, setting, value);
+}
+
+/* Sets both ends alike, in a way that keeps the link up. */
+static void change_mode(struct input *input)
+{
+	static const struct mode {
+		unsigned int setting;
+		uint32_t values[3];
+	} modes[] = {
+		{ ILKN_SET_TX_MODE, { 0, ILKN_HW_MODE_PACKET, ILKN_HW_MODE_PACKET_FINISH } },
+		{ ILKN_SET_FLOW_CONTROL, { ILKN_HW_FLOW_IN_BAND, ILKN_HW_FLOW_OUT_OF_BAND,
+					   ILKN_HW_FLOW_OUT_OF_BAND } },
+		{ ILKN_SET_OOB_STATUS, { 0, 1, 1 } },
+		{ ILKN_SET_MULTI_USE, { ILKN_HW_USE_CHANNEL, ILKN_HW_USE_CALENDAR,
+					ILKN_HW_USE_USER } },
+		{ ILKN_SET_BURST_MIN, { 0, 32, 32 } },
+		{ ILKN_SET_RATE, { ILKN_HW_RATE_FULL, ILKN_HW_RATE_FULL / 2, 1000 } },
+		{ ILKN_SET_RX_CALENDAR_LEN, { 0, 1, QUEUES } },
+	};
+	const struct mode *mode = &take_one_of(input, modes);
+	uint32_t value = take_one_of(input, mode->values);
+
 	for (unsigned int card = 0; card < CARDS; card++) {
-		if (cards & 1 << card) {
-			stage(card, setting, value);
-			commit(card);
-		}
+		/* The use of bits 31:24 changes only while no ring is active. */
+		if (mode->setting == ILKN_SET_MULTI_USE)
+			stop_queues(card);
+		try_setting(card, mode->setting, value);
 	}
+	if (mode->setting == ILKN_SET_MULTI_USE)
+		start_queues();
+}
+
+static void change_queue(struct input *input)
+{
+	static const uint8_t offsets[] = {
+		ILKN_QUEUE_REG_WEIGHT, ILKN_QUEUE_REG_PRIORITY, ILKN_QUEUE_REG_MAX_PACKET,
+	};
+	uint64_t address = queue_registers(take_ring(input));
+
+	address += take_one_of(input, offsets);
+	poke(address, take_value(input));
 }
 
 static void change_calendar(struct input *input)
 {
 	struct ring side = take_ring(input);
-	unsigned int index = take_below(input, 8), type = take_below(input, 5);
-	uint32_t first = take_value(input);
+	unsigned int index = take_below(input, 8), type = take_below(input, 4);
+	uint16_t first = take_value(input);
 
-	stage_entry(side.card, side.rx, index, type, (first + take_value(input)) << 16 | first);
+	stage_entry(side.card, side.rx, index, type, (first | take_value(input)) << 16 | first);
 	commit(side.card);
 }
 
@@ -233,9 +273,9 @@ static void restart_ring(struct input *input)
 	start_ring(ring, channel, slots, take_address(input, head_memory(ring), 4), size);
 }
 
-static void stop_ring(struct input *input)
+static void stop_a_ring(struct input *input)
 {
-	poke(ring_registers(take_ring(input)) + ILKN_RING_REG_CONTROL, 0);
+	stop_ring(take_ring(input));
 }
 
 static void post_descriptors(struct input *input)
@@ -324,6 +364,13 @@ static void arm(struct input *input)
 	poke(queue_registers(ring) + ILKN_QUEUE_REG_ARM, (ILKN_ARM_TX | head) << 16 * ring.rx);
 }
 
+static void arm_link(struct input *input)
+{
+	uint64_t registers = REGISTERS_OF(take_card(input));
+
+	poke(registers + ILKN_REG_LINK_ARM, peek(registers + ILKN_REG_LINK_STATUS));
+}
+
 static void acknowledge(struct input *input)
 {
 	unsigned int card = take_card(input);
@@ -350,19 +397,14 @@ static void advance(struct input *input)
 	machine_advance(1 << take_below(input, 17));
 }
 
-static void start_traffic(void)
+/* So that the rest of an input is not wasted on a link that is down */
+static void start_again(struct input *input)
 {
-	require(train_link());
-	for (unsigned int card = 0; card < CARDS; card++) {
-		for (unsigned int vector = 0; vector < VECTORS; vector++)
-			start_vector(card, vector, event_memory(card, vector));
-		for (unsigned int number = 0; number < 2 * QUEUES; number++) {
-			struct ring ring = { card, number / 2, number % 2 };
-
-			start_ring(ring, ring.queue, ring_memory(ring), head_memory(ring),
-				   ILKN_MIN_RING);
-		}
+	if (take_rarely(input)) {
+		machine_restart();
+		train_link();
 	}
+	start_queues();
 }
 
 static void require_packet(unsigned int sender)
@@ -393,7 +435,8 @@ static void require_recovery(void)
 	if (!machine_has_card(0) || !machine_has_card(1) || fault_was_set)
 		return;
 	machine_restart();
-	start_traffic();
+	require(train_link());
+	start_queues();
 	require_packet(0);
 	require_packet(1);
 }
@@ -407,10 +450,12 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static void (*const steps[])(struct input *input) = {
-		run, run, advance, write_register, write_register, read_registers,
-		access_anything, change_setting, change_setting, change_calendar, restart_ring,
-		stop_ring, post_descriptors, post_descriptors, post_descriptors, write_by_dma,
-		test_dma, restart_vector, aim_interrupt, arm, acknowledge, set_fault,
+		run, run, run, advance, write_register, write_register, read_registers,
+		access_anything, change_setting, change_setting, change_mode, change_mode,
+		change_queue, change_calendar, restart_ring, stop_a_ring, post_descriptors,
+		post_descriptors, post_descriptors, post_descriptors, post_descriptors,
+		write_by_dma, test_dma, restart_vector, aim_interrupt, arm, arm_link, acknowledge,
+		set_fault, start_again,
 	};
 	static const uint8_t zeros[RAM_BYTES - RINGS];
 	struct input input = { data, size };
@@ -423,7 +468,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	machine_plug(properties);
 	machine_write(RINGS, zeros, sizeof(zeros));
 	fault_was_set = false;
-	start_traffic();
+	require(train_link());
+	start_queues();
 
 	while (input.left)
 		take_one_of(&input, steps)(&input);

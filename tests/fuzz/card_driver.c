@@ -65,9 +65,21 @@ uint64_t event_memory(unsigned int card, unsigned int vector)
 	return EVENT_RINGS + (card * VECTORS + vector) * ILKN_MIN_RING * 4;
 }
 
-void stage(unsigned int card, unsigned int setting, uint32_t value)
+static uint64_t setting_registers(unsigned int card, unsigned int setting)
 {
-	poke(REGISTERS_OF(card) + ILKN_SETTING_BASE + setting * ILKN_SETTING_STRIDE, value);
+	return REGISTERS_OF(card) + ILKN_SETTING_BASE + setting * ILKN_SETTING_STRIDE;
+}
+
+static void stage(unsigned int card, unsigned int setting, uint32_t value)
+{
+	poke(setting_registers(card, setting) + ILKN_SETTING_REG_STAGED, value);
+}
+
+void try_setting(unsigned int card, unsigned int setting, uint32_t value)
+{
+	stage(card, setting, value);
+	commit(card);
+	stage(card, setting, peek(setting_registers(card, setting) + ILKN_SETTING_REG_ACTIVE));
 }
 
 void stage_entry(unsigned int card, bool rx, unsigned int index, uint32_t type, uint32_t channels)
@@ -126,17 +138,42 @@ void start_vector(unsigned int card, unsigned int vector, uint64_t address)
 	poke(registers + ILKN_VECTOR_REG_CONTROL, ILKN_VECTOR_ENABLE);
 }
 
+void stop_ring(struct ring ring)
+{
+	poke(ring_registers(ring) + ILKN_RING_REG_CONTROL, 0);
+}
+
 void start_ring(struct ring ring, uint32_t channel, uint64_t address, uint64_t head, uint32_t size)
 {
 	uint64_t registers = ring_registers(ring);
 
-	poke(registers + ILKN_RING_REG_CONTROL, 0);
+	stop_ring(ring);
 	poke(queue_registers(ring) + ILKN_QUEUE_REG_CHANNEL, channel);
 	poke(queue_registers(ring) + ILKN_QUEUE_REG_VECTOR, ring.queue % VECTORS);
 	poke64(registers + ILKN_RING_REG_ADDR, address);
 	poke64(registers + ILKN_RING_REG_HEAD_ADDR, head);
 	poke(registers + ILKN_RING_REG_SIZE, size);
 	poke(registers + ILKN_RING_REG_CONTROL, ILKN_RING_ENABLE);
+}
+
+void start_queues(void)
+{
+	for (unsigned int card = 0; card < CARDS; card++) {
+		for (unsigned int vector = 0; vector < VECTORS; vector++)
+			start_vector(card, vector, event_memory(card, vector));
+		for (unsigned int number = 0; number < 2 * QUEUES; number++) {
+			struct ring ring = { card, number / 2, number % 2 };
+
+			start_ring(ring, ring.queue, ring_memory(ring), head_memory(ring),
+				   ILKN_MIN_RING);
+		}
+	}
+}
+
+void stop_queues(unsigned int card)
+{
+	for (unsigned int number = 0; number < 2 * QUEUES; number++)
+		stop_ring((struct ring){ card, number / 2, number % 2 });
 }
 
 void post(struct ring ring, struct ilkn_desc desc, unsigned int count)

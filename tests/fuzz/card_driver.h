@@ -37,7 +37,8 @@ uint64_t ring_memory(struct ring ring);
 uint64_t head_memory(struct ring ring);
 uint64_t event_memory(unsigned int card, unsigned int vector);
 
-void stage(unsigned int card, unsigned int setting, uint32_t value);
+/* Takes a refused value back, which would otherwise spoil every later commit. */
+void try_setting(unsigned int card, unsigned int setting, uint32_t value);
 void stage_entry(unsigned int card, bool rx, unsigned int index, uint32_t type, uint32_t channels);
 void commit(unsigned int card);
 /* Enables both ends, with an entry for each of the first QUEUES channels. True if it comes up. */
@@ -45,6 +46,10 @@ bool train_link(void);
 
 void start_vector(unsigned int card, unsigned int vector, uint64_t address);
 void start_ring(struct ring ring, uint32_t channel, uint64_t address, uint64_t head, uint32_t size);
+void stop_ring(struct ring ring);
+/* Starts every vector and ring of both cards, in the places that are kept for them. */
+void start_queues(void);
+void stop_queues(unsigned int card);
 /* Puts @count copies of @desc on the ring, and rings its doorbell. */
 void post(struct ring ring, struct ilkn_desc desc, unsigned int count);
 

@@ -50,6 +50,7 @@ build/fuzz/objects/tools/wire/%.o: FUZZ_RENAMES := \
 $(FUZZ_PROGRAMS): build/fuzz/%: build/fuzz/objects/tests/fuzz/%.o
 	@$(FUZZ_CC) $(SANITIZERS) -o $@ $^ -lpcap -lm
 
+$(addprefix build/fuzz/,lanes dump pcapng tether): $(call fuzz_objects,tests/fuzz/input.c)
 build/fuzz/lanes build/fuzz/tether: $(call fuzz_objects,$(PROTOCOL_SOURCES))
 build/fuzz/dump build/fuzz/packets: $(call fuzz_objects,$(PROTOCOL_SOURCES) \
 	tests/fuzz/wire_tool.c \

@@ -116,7 +116,7 @@ def build(version: str | None) -> Path:
 def build_fuzzer(version: str | None, compiler: Sequence[str]) -> Path:
     """Return a QEMU that is run by the card's libFuzzer target."""
     source = qemu_source.choose(version)
-    files = read_sources(CHECKOUT / FUZZER_FOLDER, "card*.[ch]", "input.h")
+    files = read_sources(CHECKOUT / FUZZER_FOLDER, "card*.[ch]", "input.[ch]")
     with locked(_folder(source)):
         parts = Parts(_folder(source), source)
         mirror(parts.folder / FUZZER_FOLDER, files)
