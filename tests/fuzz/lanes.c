@@ -2,7 +2,7 @@
 /*
  * The lane receiver, on a transmitter's stream that the input damages.
  *
- * - How the stream is cut into blocks makes no difference.
+ * - How the stream is cut into blocks makes no difference, and nor does the SIMD path.
  * - After no more flipped bits than CRC24 is sure to find, no burst is wrong or silently lost.
  * - Whatever came before, a clean stream gets through.
  */
@@ -12,6 +12,7 @@
 #include "protocol/crc.h"
 #include "protocol/reassembly.h"
 #include "protocol/rx.h"
+#include "protocol/simd.h"
 #include "protocol/tx.h"
 
 #include "input.h"
@@ -157,7 +158,9 @@ static void receive_in_pieces(unsigned int step)
 static void receive(unsigned int step)
 {
 	ilkn_rx_run(&whole.rx, &block);
+	ilkn_simd_allow(step % 2);
 	receive_in_pieces(step);
+	ilkn_simd_allow(true);
 
 	require(whole.digest == in_pieces.digest);
 	require(whole.rx.status.aligned == in_pieces.rx.status.aligned);
