@@ -14,6 +14,26 @@ from .steps import PARALLEL, announce, run_quietly, run_with_progress
 SOURCE_PACKAGE = "linux-source-6.12"
 CONFIG = Path(__file__).with_name("debug-kernel.config")
 SETTING = re.compile(r"^CONFIG_\w+=.*", re.MULTILINE)
+QUICK_WALK = Path(__file__).with_name("kernel-quick-walk.inc")
+# KASAN and UBSAN check the driver, and these, which handle its objects. The
+# rest of the kernel would double the time of the build and of each test.
+CHECKED = """drivers/base/% drivers/iommu/% drivers/pci/% fs/char_dev
+    fs/eventpoll fs/splice kernel/dma/% kernel/irq/% kernel/locking/mutex
+    kernel/locking/spinlock_debug kernel/time/timer kernel/workqueue
+    lib/dynamic_queue_limits lib/iov_iter lib/kobject lib/list_debug lib/nlattr
+    lib/usercopy lib/vsprintf lib/xarray net/core/% net/devlink/%
+    net/ethernet/% net/ethtool/% net/netlink/% net/packet/% net/sched/%"""
+MAKE = ["make", *(
+    f"{checker}_SANITIZE=$(if $(filter {' '.join(CHECKED.split())},"
+    "$(obj)/$(target-stem)),,n)" for checker in ("KASAN", "UBSAN"))]
+
+
+def _add_quick_walk(source: Path) -> None:
+    head, anchor, tail = source.read_text().partition(
+        "\tif (regs && !consume_entry(cookie, regs->ip))")
+    if not anchor:
+        raise BuildError(f"{source}: no place for {QUICK_WALK.name}")
+    source.write_text(head + QUICK_WALK.read_text() + anchor + tail)
 
 
 def _unpack(root: Path, tree: Path) -> None:
@@ -24,6 +44,7 @@ def _unpack(root: Path, tree: Path) -> None:
         archive = root / f"usr/src/{SOURCE_PACKAGE}.tar.xz"
         run_quietly(["tar", "--extract", "--file", archive], tree.parent)
         archive.unlink()
+        _add_quick_walk(tree / "arch/x86/kernel/stacktrace.c")
         stamp.touch()
 
 
@@ -40,12 +61,11 @@ def _configure(tree: Path) -> None:
 
 
 def build() -> Kernel:
-    """Return the kernel, rebuilt if its configuration changed."""
-    root = cache_folder() / f"linux-{DEBUG_KERNEL}"
+    """Return the kernel, which is built once for each configuration."""
+    key = digest(CONFIG.read_text(), QUICK_WALK.read_text(), MAKE)
+    root = cache_folder() / f"linux-{DEBUG_KERNEL}-{key}"
     tree = root / SOURCE_PACKAGE
-    key = digest(CONFIG.read_text())
-    # Its name makes the modules that were built for another one stale.
-    image = root / f"bzImage-{key}"
+    image = root / "bzImage"
     with locked(root):
         if not image.exists():
             run_with_progress([CHECKOUT / "tools/scripts/install-packages",
@@ -53,11 +73,9 @@ def build() -> Kernel:
             _unpack(root, tree)
             _configure(tree)
             announce("Building the debug kernel, which takes a while")
-            run_with_progress(["make", PARALLEL, "bzImage", "modules"], tree)
+            run_with_progress([*MAKE, PARALLEL, "bzImage", "modules"], tree)
             run_quietly(["make", f"INSTALL_MOD_PATH={root}",
                          "modules_install"], tree)
-            for old in root.glob("bzImage-*"):
-                old.unlink()
             (tree / "arch/x86/boot/bzImage").rename(image)
     [modules] = root.glob("lib/modules/*")
     return Kernel(DEBUG_KERNEL, modules.name, image, modules, tree)
