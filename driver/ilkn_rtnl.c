@@ -31,14 +31,24 @@ static int ilkn_link_apply_framing(struct net_device *dev, struct nlattr *data[]
 				       pad ? nla_get_u8(pad) : priv->pad, extack);
 }
 
+/* The core skips attributes that it does not know, so a newer ip would seem to be obeyed. */
+static int ilkn_link_check_attrs(const struct nlattr *info, struct netlink_ext_ack *extack)
+{
+	const struct nlattr *data = info ? nla_find_nested(info, IFLA_INFO_DATA) : NULL;
+
+	return data ? nla_validate_nested(data, IFLA_ILKN_MAX, ilkn_link_policy, extack) : 0;
+}
+
 static int ilkn_link_validate(struct nlattr *tb[], struct nlattr *data[],
 			      struct netlink_ext_ack *extack)
 {
 	struct nlattr *mode = ilkn_link_attr(data, IFLA_ILKN_MODE);
 	struct nlattr *address = tb[IFLA_ADDRESS];
+	int err;
 
-	if (!address)
-		return 0;
+	err = ilkn_link_check_attrs(tb[IFLA_LINKINFO], extack);
+	if (err || !address)
+		return err;
 	if (mode && nla_get_u32(mode) != ILKN_MODE_ETHER) {
 		NL_SET_ERR_MSG(extack, "an address needs mode ether");
 		return -EINVAL;
