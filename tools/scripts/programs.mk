@@ -79,6 +79,12 @@ build/bin/ilknctl: $(call objects,$(CTL_SOURCES))
 build/sanitized/ilknctl: $(call sanitized_objects,$(CTL_SOURCES))
 	$(call link,$(SANITIZERS) $(CTL_LIBRARIES))
 
+MISUSE_OBJECTS := $(call objects,$(wildcard tests/guest/programs/misuse/*.c))
+guest-programs: build/tests/guest/programs/misuse
+build/tests/guest/programs/misuse: $(MISUSE_OBJECTS)
+	$(call link,-lmnl -pthread)
+-include $(MISUSE_OBJECTS:.o=.d)
+
 build/lib/ip/link_ilkn.so: $(call objects,$(IP_SOURCES))
 	$(call link,-shared)
 
