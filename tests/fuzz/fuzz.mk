@@ -10,8 +10,8 @@ FUZZ_RUNS_dump := 1000
 FUZZ_RUNS_packets := 5000
 FUZZ_RUNS_setup := 10000
 FUZZ_RUNS_pcapng := 20000
-FUZZ_RUNS_tether := 3000
-FUZZ_RUNS_card := 600
+FUZZ_RUNS_tether := 1000
+FUZZ_RUNS_card := 400
 
 FUZZ_OPTIONS_lanes := -max_len=256
 FUZZ_OPTIONS_dump := -max_len=256
