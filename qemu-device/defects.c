@@ -15,6 +15,7 @@ static const struct {
     [ILKN_LIE_FLAGS] = { "flags", UINT16_MAX },
     [ILKN_LIE_RX_HEAD] = { "rx-head", ILKN_HEAD_INDEX },
     [ILKN_LIE_TX_HEAD] = { "tx-head", ILKN_HEAD_INDEX },
+    [ILKN_LIE_QUEUE_EVENT] = { "queue-event", ILKN_EVENT_PHASE - 1 },
     [ILKN_LIE_EVENT] = { "event", ILKN_EVENT_PHASE - 1 },
 };
 
@@ -138,8 +139,8 @@ static bool parse_lie(const char *text, IlknLie *lie, uint32_t *value,
             return parse_number(parts[1], lies[*lie].max, value, errp);
         }
     }
-    error_setg(errp, "expected length, flags, rx-head, tx-head or event, "
-               "then ':' and a number");
+    error_setg(errp, "expected length, flags, rx-head, tx-head, queue-event "
+               "or event, then ':' and a number");
     return false;
 }
 
@@ -193,7 +194,8 @@ void ilkn_defects_add_properties(ObjectClass *klass)
         "What registers read: none, or OFFSET:VALUE or all:VALUE joined by +");
     object_class_property_add_str(klass, "lie", get_lie, set_lie);
     object_class_property_set_description(klass, "lie",
-        "none, length:N, flags:N, rx-head:N, tx-head:N or event:N");
+        "none, length:N, flags:N, rx-head:N, tx-head:N, queue-event:N or "
+        "event:N");
     object_class_property_add(klass, "lose-interrupts", "uint32",
                               visit_interrupts_to_lose,
                               visit_interrupts_to_lose, NULL, NULL);

@@ -22,6 +22,7 @@ typedef enum IlknLie {
     ILKN_LIE_FLAGS,
     ILKN_LIE_RX_HEAD,
     ILKN_LIE_TX_HEAD,
+    ILKN_LIE_QUEUE_EVENT,
     ILKN_LIE_EVENT,
     ILKN_LIES,
 } IlknLie;

@@ -75,8 +75,9 @@ static uint32_t take_event(IlknVector *vector)
         return vector->false_event;
     }
     QTAILQ_REMOVE(&vector->waiting, queue, waiting);
-    return ILKN_FIELD_PUT(ILKN_EVENT_TYPE, ILKN_EVENT_TYPE_QUEUE) |
-           queue->index;
+    return ilkn_defects_report(queue->card, ILKN_LIE_QUEUE_EVENT, queue->index |
+                               ILKN_FIELD_PUT(ILKN_EVENT_TYPE,
+                                              ILKN_EVENT_TYPE_QUEUE));
 }
 
 static void post_on_vector(IlknCard *card, unsigned index)
