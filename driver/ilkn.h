@@ -83,7 +83,10 @@ struct ilkn_port {
 	/* All that follows, and the registers outside the data path */
 	struct mutex lock;
 	bool running;			/* between resume and quiesce */
-	bool failed;			/* the last resume did not work */
+	bool failed;			/* the last resume did not work, or never came */
+	bool asleep;			/* suspended or shut down */
+	bool recovering;		/* quiesced for AER, until the deadline */
+	unsigned long recovery_deadline;
 	bool removed;
 	struct ilkn_setup *setup;
 	u32 setup_generation;
@@ -94,6 +97,7 @@ struct ilkn_port {
 	struct devlink_health_reporter *reporter;
 
 	u32 link_status;		/* ILKN_REG_LINK_STATUS as last read */
+	unsigned int link_arms;		/* since the last tick */
 	bool link_unlogged;
 	struct ratelimit_state link_log;
 	u64 settled;			/* jiffies_64 at the last commit or link-up */
@@ -177,6 +181,7 @@ void ilkn_port_version(const struct ilkn_port *port, char *text, size_t size);
 /* ilkn_service.c */
 void ilkn_service_init(struct ilkn_port *port);
 void ilkn_service_kick(struct ilkn_port *port);
+void ilkn_service_await_recovery(struct ilkn_port *port);
 void ilkn_fault(struct ilkn_port *port, const char *why);
 
 /* ilkn_selftest.c */

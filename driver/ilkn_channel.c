@@ -4,6 +4,8 @@
 #include "ilkn_netdev.h"
 #include "ilkn_netlink.h"
 
+#define ILKN_MAX_IDLE_EVENTS	256
+
 int ilkn_channel_check_id(const struct ilkn_port *port, u32 id, struct netlink_ext_ack *extack)
 {
 	if (id < port->caps.channels)
@@ -225,8 +227,8 @@ void ilkn_channel_arm_file(struct ilkn_ring *ring)
 			   ilkn_ring_arm_bits(ring));
 }
 
-/* In the interrupt handler */
-void ilkn_channel_event(struct ilkn_channel *chan)
+/* In an interrupt, or with bottom halves off */
+void ilkn_channel_wake(struct ilkn_channel *chan)
 {
 	struct napi_struct *napi;
 
@@ -243,4 +245,15 @@ void ilkn_channel_event(struct ilkn_channel *chan)
 	wake_up_interruptible_all(&chan->wait);
 	if (READ_ONCE(chan->users) & ILKN_DRAINING)
 		ilkn_service_kick(chan->port);
+}
+
+/*
+ * A sound card raises an event only when it has passed the head that it was
+ * armed with. One that disagrees about the head would be armed and fire for ever.
+ */
+void ilkn_channel_event(struct ilkn_channel *chan)
+{
+	if (atomic_inc_return(&chan->idle_events) > ILKN_MAX_IDLE_EVENTS)
+		ilkn_fault(chan->port, "the card raises events and completes nothing");
+	ilkn_channel_wake(chan);
 }

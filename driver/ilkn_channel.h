@@ -44,6 +44,7 @@ struct ilkn_channel {
 	struct napi_struct __rcu *napi;	/* while the netdev owns it */
 
 	unsigned long armed;		/* a bit for each file ring that is */
+	atomic_t idle_events;		/* since either ring's head last moved */
 	wait_queue_head_t wait;
 	struct ilkn_writer writer;
 	struct ilkn_reader reader;
@@ -79,6 +80,7 @@ bool ilkn_channel_lacks_entry(const struct ilkn_channel *chan, const struct ilkn
 void ilkn_channel_quiesce(struct ilkn_channel *chan);
 void ilkn_channel_resume(struct ilkn_channel *chan);
 void ilkn_channel_arm_file(struct ilkn_ring *ring);
+void ilkn_channel_wake(struct ilkn_channel *chan);
 void ilkn_channel_event(struct ilkn_channel *chan);
 
 /* ilkn_writer.c and ilkn_reader.c: under port->lock */

@@ -81,8 +81,8 @@ static irqreturn_t ilkn_interrupt(int irq, void *data)
 	ours = ilkn_events_consume(vector);
 	spin_unlock(&vector->lock);
 
-	/* A message may find its events taken by the one before it */
-	return IRQ_RETVAL(ours || pci_dev_msi_enabled(vector->port->pdev));
+	/* The core bears with the odd empty message, and cuts off a storm of them */
+	return IRQ_RETVAL(ours);
 }
 
 /* Called on each tick: takes the events that no interrupt came for */

@@ -6,6 +6,16 @@
 #include "ilkn_netdev.h"
 #include "ilkn_netlink.h"
 
+/*
+ * AER drops the device lock between its bus reset and slot_reset, and may never
+ * get that far. Whoever comes in between finds configuration space blank.
+ */
+static void ilkn_pci_undo_bus_reset(struct pci_dev *pdev)
+{
+	if (pdev->error_state == pci_channel_io_frozen)
+		pci_restore_state(pdev);
+}
+
 static int ilkn_pci_map(struct ilkn_port *port)
 {
 	struct pci_dev *pdev = port->pdev;
@@ -16,6 +26,7 @@ static int ilkn_pci_map(struct ilkn_port *port)
 		return -ENODEV;
 	}
 
+	ilkn_pci_undo_bus_reset(pdev);
 	err = pci_enable_device_mem(pdev);
 	if (err)
 		return err;
@@ -169,13 +180,30 @@ static void ilkn_pci_remove(struct pci_dev *pdev)
 	ilkn_port_withdraw(port);
 }
 
-static void ilkn_pci_quiesce(struct pci_dev *pdev)
+static void ilkn_pci_reset_prepare(struct pci_dev *pdev)
 {
 	struct ilkn_port *port = pci_get_drvdata(pdev);
 
 	mutex_lock(&port->lock);
 	ilkn_port_quiesce(port);
 	mutex_unlock(&port->lock);
+	ilkn_pci_undo_bus_reset(pdev);
+}
+
+/* A recovery that is under way must not start the card again behind our back. */
+static void ilkn_pci_set_asleep(struct pci_dev *pdev, bool asleep)
+{
+	struct ilkn_port *port = pci_get_drvdata(pdev);
+
+	mutex_lock(&port->lock);
+	ilkn_port_quiesce(port);
+	port->asleep = asleep;
+	mutex_unlock(&port->lock);
+}
+
+static void ilkn_pci_shutdown(struct pci_dev *pdev)
+{
+	ilkn_pci_set_asleep(pdev, true);
 }
 
 static void ilkn_pci_resume(struct pci_dev *pdev)
@@ -183,11 +211,13 @@ static void ilkn_pci_resume(struct pci_dev *pdev)
 	struct ilkn_port *port = pci_get_drvdata(pdev);
 
 	mutex_lock(&port->lock);
-	/* Another reason to stop the card may have come and gone meanwhile */
-	ilkn_port_quiesce(port);
-	/* The reset used up the last one */
-	ilkn_pci_save_state(pdev);
-	ilkn_port_restart(port);
+	if (!port->asleep) {
+		/* Another reason to stop the card may have come and gone meanwhile */
+		ilkn_port_quiesce(port);
+		/* The reset used up the last one */
+		ilkn_pci_save_state(pdev);
+		ilkn_port_restart(port);
+	}
 	mutex_unlock(&port->lock);
 }
 
@@ -200,6 +230,8 @@ static pci_ers_result_t ilkn_pci_error_detected(struct pci_dev *pdev, pci_channe
 	ilkn_port_quiesce(port);
 	if (hopeless)
 		ilkn_port_fail(port);
+	else
+		ilkn_service_await_recovery(port);
 	mutex_unlock(&port->lock);
 	return hopeless ? PCI_ERS_RESULT_DISCONNECT : PCI_ERS_RESULT_NEED_RESET;
 }
@@ -214,18 +246,19 @@ static const struct pci_error_handlers ilkn_pci_error_handlers = {
 	.error_detected	= ilkn_pci_error_detected,
 	.slot_reset	= ilkn_pci_slot_reset,
 	.resume		= ilkn_pci_resume,
-	.reset_prepare	= ilkn_pci_quiesce,
+	.reset_prepare	= ilkn_pci_reset_prepare,
 	.reset_done	= ilkn_pci_resume,
 };
 
 static int ilkn_pm_suspend(struct device *dev)
 {
-	ilkn_pci_quiesce(to_pci_dev(dev));
+	ilkn_pci_set_asleep(to_pci_dev(dev), true);
 	return 0;
 }
 
 static int ilkn_pm_resume(struct device *dev)
 {
+	ilkn_pci_set_asleep(to_pci_dev(dev), false);
 	ilkn_pci_resume(to_pci_dev(dev));
 	return 0;
 }
@@ -243,7 +276,7 @@ struct pci_driver ilkn_pci_driver = {
 	.id_table	= ilkn_pci_ids,
 	.probe		= ilkn_pci_probe,
 	.remove		= ilkn_pci_remove,
-	.shutdown	= ilkn_pci_quiesce,
+	.shutdown	= ilkn_pci_shutdown,
 	.err_handler	= &ilkn_pci_error_handlers,
 	.driver.pm	= pm_sleep_ptr(&ilkn_pm_ops),
 };

@@ -7,6 +7,7 @@
 
 #define ILKN_LINK_LOG_INTERVAL	(30 * HZ)
 #define ILKN_LINK_LOG_BURST	6
+#define ILKN_LINK_ARMS_IN_TICK	32
 
 static DEFINE_XARRAY_ALLOC(ilkn_ports);
 
@@ -193,7 +194,9 @@ void ilkn_port_read_link(struct ilkn_port *port)
 	status = ilkn_read(port, ILKN_REG_LINK_STATUS);
 	if (READ_ONCE(port->fault))
 		return;
-	ilkn_write(port, ILKN_REG_LINK_ARM, status);
+	/* Each arming can bring an event at once. Past the limit, the tick polls. */
+	if (port->link_arms++ < ILKN_LINK_ARMS_IN_TICK)
+		ilkn_write(port, ILKN_REG_LINK_ARM, status & ILKN_LINK_CHANGES);
 	ilkn_port_set_link(port, status);
 }
 
@@ -231,6 +234,7 @@ int ilkn_port_resume(struct ilkn_port *port)
 	lockdep_assert_held(&port->lock);
 
 	WRITE_ONCE(port->fault, NULL);
+	port->recovering = false;
 	err = ilkn_card_reset(port);
 	if (err)
 		return err;
@@ -268,6 +272,7 @@ void ilkn_port_fail(struct ilkn_port *port)
 	u32 queue;
 
 	ilkn_err(port, "the card is out of service until it is reset or bound again\n");
+	port->recovering = false;
 	WRITE_ONCE(port->failed, true);
 	for (queue = 0; (chan = ilkn_next_in_use(port, &queue)); queue++)
 		wake_up_interruptible_all(&chan->wait);

@@ -124,10 +124,12 @@ void ilkn_ring_start(struct ilkn_ring *ring)
 	ring->last_xoffs = 0;
 	ring->last_xoff_ns = 0;
 	ring->last_overflows = 0;
+	ring->unseen = false;
 	ring->watched_head = 0;
 	ring->progress = jiffies;
 	*ilkn_ring_head(ring) = 0;
 	clear_bit(ring->dir, &chan->armed);
+	atomic_set(&chan->idle_events, 0);
 
 	ilkn_write64(port, ring->regs + ILKN_RING_REG_ADDR, ring->dma);
 	ilkn_write64(port, ring->regs + ILKN_RING_REG_HEAD_ADDR,
@@ -219,10 +221,12 @@ void ilkn_ring_update_head(struct ilkn_ring *ring)
 
 	if (unlikely(word & ILKN_HEAD_HALTED))
 		ilkn_fault(ring->port, "the card halted a ring");
-	if (unlikely((u16)(head - ring->head) > (u16)(kicked - ring->head)))
+	if (unlikely((u16)(head - ring->head) > (u16)(kicked - ring->head))) {
 		ilkn_fault(ring->port, "the card completed descriptors that it was not given");
-	else
-		ring->head = head;
+	} else if (head != ring->head) {
+		WRITE_ONCE(ring->head, head);
+		atomic_set(&ring->chan->idle_events, 0);
+	}
 }
 
 static bool ilkn_completion_is_sane(u32 len, u16 flags)

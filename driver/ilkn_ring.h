@@ -43,6 +43,8 @@ struct ilkn_ring {
 	u64 last_xoffs;
 	u64 last_xoff_ns;
 	u64 last_overflows;
+	bool unseen;			/* at the last tick, the card was past unseen_from */
+	u16 unseen_from;
 	u16 watched_head;
 	unsigned long progress;		/* jiffies when it last moved or was empty */
 

@@ -7,10 +7,21 @@
 #define ILKN_HUNG_TICKS		16
 #define ILKN_SAMPLE_INTERVAL	HZ
 #define ILKN_RESET_INTERVAL	HZ
+#define ILKN_RECOVERY_TIME	(20 * HZ)
 
 void ilkn_service_kick(struct ilkn_port *port)
 {
 	mod_delayed_work(system_long_wq, &port->service, 0);
+}
+
+/* When AER gives up, it does not tell the driver. */
+void ilkn_service_await_recovery(struct ilkn_port *port)
+{
+	lockdep_assert_held(&port->lock);
+
+	port->recovering = true;
+	port->recovery_deadline = jiffies + ILKN_RECOVERY_TIME;
+	ilkn_service_kick(port);
 }
 
 /* From any context: the card has broken its contract, and must be reset. */
@@ -18,6 +29,37 @@ void ilkn_fault(struct ilkn_port *port, const char *why)
 {
 	if (!cmpxchg(&port->fault, NULL, why))
 		ilkn_service_kick(port);
+}
+
+/* Returns true if completions have lain there, awaited, since the last tick. */
+static bool ilkn_service_is_overlooked(struct ilkn_channel *chan, enum ilkn_dir dir)
+{
+	struct ilkn_ring *ring = chan->ring[dir];
+	bool waited;
+	u16 head;
+
+	if (!ring)
+		return false;
+
+	head = READ_ONCE(ring->head);
+	waited = ring->unseen && ring->unseen_from == head;
+	ring->unseen_from = head;
+	ring->unseen = (chan->users & ILKN_NETDEV || test_bit(dir, &chan->armed)) &&
+		       head != (ilkn_ring_head_word(ring) & ILKN_HEAD_INDEX);
+	return waited && ring->unseen;
+}
+
+/* An event that went astray has disarmed its queue, so no other would follow. */
+static void ilkn_service_watch_events(struct ilkn_channel *chan)
+{
+	bool tx = ilkn_service_is_overlooked(chan, ILKN_TX);
+	bool rx = ilkn_service_is_overlooked(chan, ILKN_RX);
+
+	if (tx || rx) {
+		local_bh_disable();
+		ilkn_channel_wake(chan);
+		local_bh_enable();
+	}
 }
 
 /* Returns true if the ring stood still, with work to do and leave to send. */
@@ -71,6 +113,7 @@ static void ilkn_service_tick(struct ilkn_port *port)
 	for (queue = 0; (chan = ilkn_next_in_use(port, &queue)); queue++) {
 		struct ilkn_netdev *priv;
 
+		ilkn_service_watch_events(chan);
 		if (chan->ring[ILKN_TX])
 			waiting |= ilkn_service_watch_tx(chan);
 		if (!(chan->users & ILKN_NETDEV))
@@ -90,6 +133,7 @@ static void ilkn_service_tick(struct ilkn_port *port)
 		ilkn_card_sync_clock(port, false);
 		port->next_sample = jiffies + ILKN_SAMPLE_INTERVAL;
 	}
+	port->link_arms = 0;
 	port->next_tick = jiffies + ILKN_TICK;
 }
 
@@ -106,14 +150,27 @@ static void ilkn_service_card(struct ilkn_port *port)
 		ilkn_service_tick(port);
 }
 
+static void ilkn_service_watch_recovery(struct ilkn_port *port)
+{
+	if (!port->recovering || port->asleep || port->removed)
+		return;
+
+	if (time_before(jiffies, port->recovery_deadline))
+		queue_delayed_work(system_long_wq, &port->service, ILKN_TICK);
+	else
+		ilkn_port_fail(port);
+}
+
 static void ilkn_service(struct work_struct *work)
 {
 	struct ilkn_port *port = container_of(work, struct ilkn_port, service.work);
 	const char *fault;
 
 	mutex_lock(&port->lock);
-	if (!port->running)
+	if (!port->running) {
+		ilkn_service_watch_recovery(port);
 		goto unlock;
+	}
 
 	fault = READ_ONCE(port->fault);
 	if (!fault) {
