@@ -10,7 +10,7 @@ QEMU_OPTION := $(if $(QEMU),--qemu=$(QEMU))
 PYTEST := /usr/bin/python3 -m pytest -c tests/pytest.ini $(QEMU_OPTION)
 LINT_PARTS := driver qemu tools scripts docs
 
-.PHONY: module help demo test lint $(LINT_PARTS:%=lint-%) qemu guest-modules \
+.PHONY: module help demo test test-debug soak lint $(LINT_PARTS:%=lint-%) qemu guest-modules \
 	clean packages-tools packages-vm packages-test packages-lint
 .DELETE_ON_ERROR:
 
@@ -24,6 +24,8 @@ help:
 	@echo 'make                ilkn.ko, for the kernel in KDIR (default: the running one)'
 	@echo 'make demo           boot a guest with two cabled cards and send traffic'
 	@echo 'make test           run the tests; TESTS="-k name" passes options to pytest'
+	@echo 'make test-debug     the guest tests and more on the debug kernel; the card with ASan'
+	@echo 'make soak           traffic under 1000 random faults, on the debug kernel'
 	@echo 'make fuzz           a short run of each fuzzer; FUZZ_SECONDS=600 for a long one'
 	@echo 'make lint           all of: $(LINT_PARTS:%=lint-%)'
 	@echo 'make bench-codec    time the codec; also writes build/bench-codec.json'
@@ -39,9 +41,15 @@ demo: packages-vm
 		tools/scripts/demo </dev/null
 
 # Building is a step of its own, as pytest hides what its workers print.
-test: packages-test
-	@$(PYTEST) $(TESTS) --build-only -qq --no-header
-	@$(PYTEST) -n auto --maxprocesses 4 --dist loadgroup $(TESTS)
+test test-debug: packages-test
+	@$(PYTEST) $(TEST_OPTIONS) $(TESTS) --build-only -qq --no-header
+	@$(PYTEST) -n auto --maxprocesses 4 --dist loadgroup $(TEST_OPTIONS) $(TESTS)
+
+test-debug: TEST_OPTIONS := --debug-kernel --sanitize --timeout 900
+test-debug: TESTS ?= tests/guest tests/robustness tests/card
+
+soak: packages-test
+	@$(PYTEST) tests/soak -s
 
 lint: packages-lint
 	@$(PYTHON) -m scripts.lint $(QEMU_OPTION) $(LINT_PARTS)

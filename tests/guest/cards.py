@@ -22,7 +22,7 @@ wide_cards = pytest.mark.cards("channels=3,lanes=24,msix=off,msi=off")
 small_cards = pytest.mark.cards("channels=8,vectors=2")
 
 
-def eventually(check, seconds=20):
+def eventually(check, seconds=60):
     """Return check()'s result once it is true."""
     deadline = time.monotonic() + seconds
     while not (result := check()):
@@ -72,7 +72,7 @@ def channel(guest, port, number):
 
 def wait_for_link(guest):
     eventually(lambda: [port["up"] for port in ask(guest, "ilknctl -j show")]
-               == [True, True])
+               == [True] * len(guest.machine.settings.cards))
 
 
 def set_both(guest, settings):
@@ -146,7 +146,7 @@ class Traffic:
         assert self.command.running, self.command.stderr[-200:]
         return json.loads(self.command.stderr.splitlines()[-1])
 
-    def finish(self, timeout=90):
+    def finish(self, timeout=300):
         return json.loads(self.command.wait(timeout=timeout).stdout)
 
     def stop(self):
@@ -178,6 +178,6 @@ def start_scenario(guest, module, name, *arguments):
     return guest.spawn(f"cd '{SCENARIOS}'; exec /usr/bin/python3 -S -c {call}")
 
 
-def run_scenario(guest, module, name, *arguments, timeout=100):
+def run_scenario(guest, module, name, *arguments, timeout=300):
     command = start_scenario(guest, module, name, *arguments)
     return command.wait(timeout=timeout).stdout

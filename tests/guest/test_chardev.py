@@ -6,11 +6,14 @@ import struct
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from cards import (channel, eventually, exchange, large_cards, refusal,
                    set_both)
 from vm.paths import CHECKOUT
 
 
+@pytest.mark.all_channels
 def test_cat_dd_and_head(guest):
     guest.run("""cd /tmp
         test $(ls /dev/ilkn0 | wc -l) = 256

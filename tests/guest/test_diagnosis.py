@@ -216,7 +216,7 @@ def test_bit_errors_never_pass_unnoticed(guest):
     guest.fault("b", "seed=7")
     guest.fault("b", "ber=1e-6")
     receiver = Traffic(guest, "receive", count, nodes(1, channels), lengths)
-    Traffic(guest, "send", count, nodes(0, channels), lengths).finish(110)
+    Traffic(guest, "send", count, nodes(0, channels), lengths).finish()
     time.sleep(0.2)
     result = receiver.stop()
     assert result["packets"] >= 100000

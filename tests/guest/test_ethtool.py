@@ -53,7 +53,7 @@ def test_rings_and_mtu_change_under_traffic(guest):
 def test_bursts_round_the_budget_and_the_ring(guest):
     """Packets queued behind XOFF all arrive at once when the netdev opens."""
     add_netdevs(guest, 1)
-    guest.run("""ethtool -G ilkn1.1 rx 128
+    guest.run("""ethtool -G ilkn1.1 rx 128; ethtool -G ilkn0.1 tx 128
         ilknctl set ilkn0 stall-timeout 100000
         cd /sys/class/net/ilkn0.1/queues/tx-0/byte_queue_limits
         echo 100000 | tee limit_min > limit
@@ -155,6 +155,7 @@ def test_far_end_loopback(guest):
 
 
 @pytest.mark.parametrize("netdev", ["ilkn0", "ilkn0.1"])
+@pytest.mark.all_channels
 def test_self_test(guest, netdev):
     add_netdevs(guest, 1)
     guest.run("ilknctl set ilkn0 rx-polarity 1")

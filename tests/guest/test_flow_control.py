@@ -16,6 +16,7 @@ LENGTHS = (24, 600)
 
 @pytest.mark.parametrize("tx_mode", ["interleaved", "packet-finish"])
 @pytest.mark.parametrize("flow_control", ["in-band", "out-of-band"])
+@pytest.mark.all_channels
 def test_stopped_readers_hold_only_their_channels(guest, flow_control,
                                                   tx_mode):
     set_both(guest, f"flow-control {flow_control} tx-mode {tx_mode} "

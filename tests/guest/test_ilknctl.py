@@ -29,6 +29,7 @@ def refusal(guest, command, status=2):
     return result.stderr
 
 
+@pytest.mark.all_channels
 def test_list_and_show(guest):
     guest.run("""ip link set ilkn1 name 'a"b\\c'""")
     assert [(port["port"], port["ifname"], port["up"])
@@ -67,6 +68,7 @@ def test_refusals_name_the_rule_and_change_nothing(guest):
     assert guest.run("ilknctl save ilkn0").stdout == before
 
 
+@pytest.mark.all_channels
 def test_save_and_load(guest):
     example = CHECKOUT / "tests/ctl/example.setup"
     defaults = guest.run("ilknctl save ilkn0").stdout

@@ -64,6 +64,7 @@ def wait_for_counter(guest, channel, name, value):
               f" | grep -x ' *{name} *{value}'; do :; done")
 
 
+@pytest.mark.all_channels
 def test_replay_and_record_keep_packets_and_user_bytes(guest):
     rng = random.Random(3)
     frames = [Frame(f"ilkn0/ch{rng.randrange(1, 40)}",

@@ -16,6 +16,7 @@ def options(guest, name):
     return link["linkinfo"]["info_data"]
 
 
+@pytest.mark.all_channels
 def test_options_are_set_shown_and_changed(guest):
     guest.run(f"{ADD} ctl type ilkn channel 7 mode rawip;"
               f"{ADD} bytes type ilkn mode raw channel 255;"

@@ -66,6 +66,7 @@ def test_carrier_follows_the_link(guest):
     eventually(lambda: carriers() == ["1", "1"])
 
 
+@pytest.mark.all_channels
 def test_bad_channels_are_refused(guest):
     guest.run("ip link add link ilkn0 name ilkn0.5 type ilkn")
     before = guest.run("ip -br link").stdout

@@ -109,6 +109,7 @@ def test_rate_matching(guest):
     assert 0.23 < share < 0.27
 
 
+@pytest.mark.all_channels
 def test_bits_31_to_24_as_channel_and_calendar(guest):
     set_both(guest, "metaframe 128 multi-use channel")
     words = send_together(guest, {0x5a: [8]}).tool("words")

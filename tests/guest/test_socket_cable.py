@@ -69,9 +69,11 @@ def check_peer(guest, scenario, options):
 
 
 @pytest.mark.timeout(400)
-def test_two_guests_then_a_stand_in_peer(boot):
+def test_two_guests_then_a_stand_in_peer(boot, pytestconfig):
     """One test, as each boot costs more than all that it does."""
-    stays, restarts = boot("6.1", listens=True), boot("6.12", listens=False)
+    stays = boot("debug" if pytestconfig.option.debug_kernel else "6.1",
+                 listens=True)
+    restarts = boot("6.12", listens=False)
     load(stays, restarts)
     eventually(lambda: link(stays)["up"] and link(restarts)["up"])
     check_back_pressure(stays, restarts)

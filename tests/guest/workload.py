@@ -22,9 +22,12 @@ def endpoints(port):
     return [*nodes(port, [FILE]), f"ilkn{port}.{NETDEV}"]
 
 
+def monitor(guest, command):
+    return guest.qmp("human-monitor-command", **{"command-line": command})
+
+
 def inject_aer(guest, card, error):
-    command = {"command-line": f"pcie_aer_inject_error {card} {error}"}
-    assert guest.qmp("human-monitor-command", **command).startswith("OK")
+    assert "OK" in monitor(guest, f"pcie_aer_inject_error {card} {error}")
 
 
 def put_back(guest, card):

@@ -9,7 +9,7 @@ from threading import Thread
 from vm.errors import GuestDied, GuestTimeout
 from vm.jobs import Agent
 
-DEFAULT_TIMEOUT = 60
+DEFAULT_TIMEOUT = 100
 
 
 class CommandFailed(AssertionError):

@@ -14,7 +14,7 @@ from vm.machine import Machine
 from .commands import DEFAULT_TIMEOUT, Command, CommandFailed, Result
 from .splats import find_splats
 
-CLEAN_UP_TIMEOUT = 100
+CLEAN_UP_TIMEOUT, SCAN_TIMEOUT = 100, 300
 NO_FAULTS = {"ber": "0", "seed": "1", "cut": "none", "skew": "none",
              "invert": "none", "lane-order": "straight", "repeater-ppm": "0",
              "oob-cut": "off", "oob-ber": "0", "flip-bit": "none",
@@ -73,7 +73,7 @@ class Guest:
 
     def leaks(self) -> str:
         """Return kmemleak's report. It needs the debug kernel, and time."""
-        return self.run(LIST_LEAKS, timeout=CLEAN_UP_TIMEOUT).stdout
+        return self.run(LIST_LEAKS, timeout=SCAN_TIMEOUT).stdout
 
     def complaints(self) -> list[str]:
         """Return the kernel's splats and QEMU's guest errors so far."""

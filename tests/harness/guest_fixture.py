@@ -18,6 +18,8 @@ from .guest import Guest
 COMPLAINTS_SHOWN = 20
 # Its guests have one CPU, which TCG runs about twice as fast as two.
 QUICK_KERNEL = "6.1"
+# On the debug kernel, making and deleting 512 nodes would outlast most tests.
+FEW_CHANNELS = ("channels=16",)
 ENDS_BOOT = pytest.StashKey[bool]()
 
 
@@ -37,9 +39,16 @@ def settings_of(item: pytest.Item) -> Settings | None:
         return None
     card_a, card_b, _ = _cards(item)
     kernel = item.callspec.params["guest"]
+    cpus = 1 if kernel == QUICK_KERNEL else 2
+    if kernel == DEBUG_KERNEL and not item.get_closest_marker("cards"):
+        if item.get_closest_marker("all_channels"):
+            cpus = 1
+        else:
+            card_a = card_b = FEW_CHANNELS
+            cpus = 1 if item.get_closest_marker("any_kernel") else 2
     machine = item.get_closest_marker("machine")
     return Settings(kernel, bool(item.get_closest_marker("iommu")), card_a,
-                    card_b, **{"cpus": 1 if kernel == QUICK_KERNEL else 2,
+                    card_b, **{"cpus": cpus,
                                **(machine.kwargs if machine else {})})
 
 

@@ -3,9 +3,9 @@
 
 import pytest
 
-from cards import run_scenario, scenarios_in
+from cards import run_scenario, scenarios_in, small_cards
 
-pytestmark = [pytest.mark.cards("channels=8,vectors=2"), pytest.mark.iommu]
+pytestmark = [pytest.mark.iommu, small_cards]
 
 
 @pytest.mark.parametrize("name", scenarios_in("bad_input"))

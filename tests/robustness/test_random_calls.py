@@ -11,9 +11,9 @@ import time
 
 import pytest
 
-from cards import exchange, wait_for_link
+from cards import exchange, small_cards, wait_for_link
 
-pytestmark = [pytest.mark.cards("channels=8,vectors=2"), pytest.mark.iommu]
+pytestmark = [pytest.mark.iommu, small_cards]
 
 # One round, which has every kind of call
 STEPS = 242

@@ -78,4 +78,4 @@ def build() -> Kernel:
                          "modules_install"], tree)
             (tree / "arch/x86/boot/bzImage").rename(image)
     [modules] = root.glob("lib/modules/*")
-    return Kernel(DEBUG_KERNEL, modules.name, image, modules, tree)
+    return Kernel(DEBUG_KERNEL, modules.name, image, modules, tree, image)

@@ -31,6 +31,8 @@ class Kernel:
     image: Path
     modules: Path
     headers: Path
+    # As a boot loader or kexec takes it; image may be the quicker vmlinux.
+    packed_image: Path
 
 
 def _packages(archive: debian.Release, name: str) -> list[str]:
@@ -75,7 +77,8 @@ def fetch(name: str) -> Kernel:
             _decompress_image(root, image)
     [modules] = root.glob("lib/modules/*")
     return Kernel(name, modules.name, image, modules,
-                  root / f"usr/src/linux-headers-{modules.name}")
+                  root / f"usr/src/linux-headers-{modules.name}",
+                  root / f"boot/vmlinuz-{modules.name}")
 
 
 def fetch_busybox() -> Path:

@@ -169,9 +169,6 @@ int call_card_fault(void)
 	case 3:
 		offset = live_register();
 		value = awkward_number();
-		/* The datasheet has it written back, and the card objects to reserved bits */
-		if (offset == ILKN_REG_LINK_STATUS)
-			value &= ILKN_LINK_CHANGES | (2 * ILKN_LINK_XOFF - 1);
 		snprintf(text, sizeof(text), "%#x:%#x", offset, value);
 		return suffer("stuck", text, "none");
 	default:

@@ -1,0 +1,239 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Inside the debug guest: each allocation and each mapping fails in turn."""
+
+import os
+import time
+from errno import EBADMSG, ENOMEM
+
+from channel_files import (pci_folder, read, reader, sh, until, write_file,
+                           writer)
+from netdevs import (add_pair, clear_error, frame, packet_socket,
+                     rx_ring_size, set_mtu, set_rings, set_up, statistic)
+
+DEBUG = "/sys/kernel/debug"
+INJECTORS = ("failslab", "fail_page_alloc")
+# Enough to reach the allocator through the DMA API, but not through sysfs.
+STACK_DEPTH = 10
+SLOTS_IN_PAGE = 2
+
+
+def _read_number(path):
+    with open(path) as file:
+        return int(file.read(), 0)
+
+
+def aim(required=None, rejected=(0, 0), depth=STACK_DEPTH, probability=0):
+    """Fail only allocations below the required code, by default the driver."""
+    module = _read_number("/sys/module/ilkn/sections/.text")
+    required = required or (module, module + (1 << 20))
+    write_file(f"{DEBUG}/fail_page_alloc/min-order", "0")
+    write_file(f"{DEBUG}/fail_page_alloc/ignore-gfp-highmem", "0")
+    for injector in INJECTORS:
+        for name, value in {
+                "ignore-gfp-wait": 0, "verbose": 0, "times": 1 << 30,
+                "stacktrace-depth": depth,
+                "require-start": required[0], "require-end": required[1],
+                "reject-start": rejected[0], "reject-end": rejected[1],
+                "probability": probability}.items():
+            write_file(f"{DEBUG}/{injector}/{name}", str(value))
+
+
+def _fail_in_turn(attempt, undo, check_failure=lambda: None):
+    """Return how many attempts failed, before one that met no failure."""
+    control = os.open("/proc/thread-self/fail-nth", os.O_RDWR)
+    failures = 0
+    for nth in range(1, 10000):
+        os.pwrite(control, b"%d" % nth, 0)
+        try:
+            result, error = attempt(), None
+        except OSError as caught:
+            error = caught
+        unused = int(os.pread(control, 20, 0))
+        os.pwrite(control, b"0", 0)
+        if error:
+            assert not unused, error
+            failures += 1
+            check_failure()
+        else:
+            undo(result)
+        if unused:
+            return failures
+    raise AssertionError("the attempts never end")
+
+
+def _file_works(channel):
+    tx, rx = writer(channel), reader(channel)
+    os.write(tx, b"works")
+    try:
+        assert read(rx) == b"works"
+    except OSError as error:
+        # The link may still have been on its way up.
+        assert error.errno == EBADMSG and read(rx) == b"works"
+    os.close(tx)
+    os.close(rx)
+
+
+def _netdev_check(near, far):
+    sender, receiver = packet_socket(near), packet_socket(far)
+
+    def check():
+        clear_error(sender)
+        clear_error(receiver)
+        sender.send(frame(7))
+        assert receiver.recv(100) == frame(7)
+
+    return check
+
+
+def _open_both_ways():
+    return os.open("/dev/ilkn1/ch2", os.O_RDWR)
+
+
+def allocations_in_probe(rejected):
+    folder = pci_folder(1)
+    address = os.path.basename(folder)
+
+    def unbind(_=None):
+        write_file("/sys/bus/pci/drivers/ilkn/unbind", address)
+
+    def bind():
+        write_file("/sys/bus/pci/drivers/ilkn/bind", address)
+
+    def nothing_is_left():
+        for path in ("/dev/ilkn1", "/sys/class/net/ilkn1", f"{folder}/driver",
+                     f"{folder}/msi_irqs"):
+            assert not os.path.exists(path), path
+        assert _read_number(f"{folder}/enable") == 0
+
+    unbind()
+    aim(rejected=rejected)
+    print(_fail_in_turn(bind, unbind, nothing_is_left))
+    bind()
+    _file_works(1)
+
+
+def allocations_in_open(rejected):
+    aim(rejected=rejected)
+    print(_fail_in_turn(_open_both_ways, os.close))
+    _file_works(2)
+
+
+def allocations_in_up_and_resize(rejected):
+    near, far = add_pair(1)
+    set_up(near)
+    set_rings(far, 64)
+    check = _netdev_check(near, far)
+    aim(rejected=rejected)
+    print(_fail_in_turn(lambda: set_up(far), lambda _: set_up(far, False)))
+
+    set_rings(far, 128)
+    set_up(far)
+
+    def old_rings_run():
+        assert rx_ring_size(far) == 128
+        check()
+
+    print(_fail_in_turn(lambda: set_rings(far, 64),
+                        lambda _: set_rings(far, 128), old_rings_run))
+    old_rings_run()
+
+
+def allocations_in_commands(rejected, commands):
+    """fail-nth outlives exec, so each program starts with it set."""
+    aim(rejected=rejected)
+    for command, undo, state in commands:
+        sh(f"{state} > /tmp/before")
+        nth = 1
+        while os.system(f"echo {nth} > /proc/self/fail-nth; "
+                        f"exec {command} 2>/tmp/why"):
+            sh(f"grep -q 'allocate memory' /tmp/why && "
+               f"{state} | cmp - /tmp/before")
+            nth += 1
+        sh(undo)
+        print(nth - 1)
+    _file_works(2)
+
+
+def _free_slots():
+    return (_read_number(f"{DEBUG}/swiotlb/io_tlb_nslabs")
+            - _read_number(f"{DEBUG}/swiotlb/io_tlb_used"))
+
+
+def _refused_cleanly(attempt, undo):
+    free = _free_slots()
+    try:
+        undo(attempt())
+        refused = False
+    except OSError as error:
+        assert error.errno == ENOMEM, error
+        refused = True
+    assert _free_slots() == free
+    return refused
+
+
+def mappings():
+    """Packets held by XOFF take the bounce buffers away, a page at a time."""
+    filler, _ = add_pair(3)
+    near, far = add_pair(1)
+    _, spare = add_pair(4)
+    sh("ilknctl set ilkn0 stall-timeout 600000")
+    set_mtu(filler, 60000)
+    for name, ring in {filler: 2048, near: 64, far: 128, spare: 64}.items():
+        set_rings(name, ring)
+        set_up(name, name != spare)
+    hog, check = packet_socket(filler), _netdev_check(near, far)
+    while _free_slots() > 130 * SLOTS_IN_PAGE:
+        hog.send(frame(0, 4000))
+
+    refusals = [0, 0, 0]
+    while _free_slots() >= SLOTS_IN_PAGE:
+        refusals[0] += _refused_cleanly(_open_both_ways, os.close)
+        if _free_slots() < 64 * SLOTS_IN_PAGE:
+            refusals[1] += _refused_cleanly(lambda: set_up(spare), None)
+            refusals[2] += _refused_cleanly(lambda: set_rings(far, 64), None)
+            assert rx_ring_size(far) == 128
+        if _free_slots() < 14 * SLOTS_IN_PAGE:
+            # Its first pieces can be mapped, and its last cannot.
+            free, dropped = _free_slots(), statistic(filler, "tx_dropped")
+            hog.send(frame(0, 60000))
+            assert statistic(filler, "tx_dropped") == dropped + 1
+            assert _free_slots() == free
+        hog.send(frame(0, 4000))
+    print(*refusals)
+
+    set_up(filler, False)
+    check()
+    _file_works(2)
+
+
+def rx_runs_out_of_pages(page_allocator):
+    near, far = add_pair(1)
+    sh("ilknctl set ilkn0 stall-timeout 60000")
+    set_rings(far, 64)
+    set_up(near)
+    set_up(far)
+    sender, receiver = packet_socket(near), packet_socket(far)
+
+    # The socket keeps each packet's page, so the ring runs dry.
+    aim(page_allocator, probability=100)
+    for number in range(150):
+        sender.send(frame(number, 1000))
+    until(lambda: statistic(far, "rx_packets") == 64)
+    time.sleep(0.6)
+    assert statistic(far, "rx_packets") == 64
+
+    # No packet is sent to wake it.
+    aim()
+    for number in range(150):
+        assert receiver.recv(2000) == frame(number, 1000)
+
+    aim(probability=100)
+    for number in range(300):
+        sender.send(frame(number))
+    until(lambda: statistic(far, "rx_packets")
+          + statistic(far, "rx_dropped") == 450)
+    aim()
+    assert statistic(far, "rx_dropped")
+    sender.send(frame(300))
+    while receiver.recv(100) != frame(300):
+        pass

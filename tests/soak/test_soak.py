@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make soak; Documentation/robustness.rst says what it requires."""
+
+import json
+import os
+import random
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from cards import eventually, small_cards
+from soak_actions import ALONE, LONGEST_PACKET, REMOVALS, TOGETHER, Action
+from vm.paths import BUILD
+from workload import FILE, NETDEV, PATIENCE, PORTS, Streams, endpoints
+
+ACTIONS = int(os.environ.get("SOAK_ACTIONS", 1000))
+SEED = int(os.environ.get("SOAK_SEED", 1))
+MOST_AT_ONCE = 5
+SHARE_ALONE, SHARE_OF_REMOVALS = 0.015, 0.03
+
+
+def loss_reports(guest):
+    """Return, for each receiving port, all that reports a netdev's loss."""
+    links, *channels = map(json.loads, guest.run(f"""ilknctl -j show
+        ilknctl -j channels ilkn0 {NETDEV}
+        ilknctl -j channels ilkn1 {NETDEV}""").stdout.splitlines())
+    link = [port["counters"] for port in links]
+    netdev = [channel["counters"] for [channel] in channels]
+    return [netdev[1 - port]["tx_dropped"] + link[1 - port]["link_losses"]
+            + netdev[port]["rx_dropped"] + netdev[port]["rx_gaps"]
+            + link[port]["unclaimed_bursts"] for port in PORTS]
+
+
+class Soak:
+    def __init__(self, guest):
+        self.guest = guest
+        self.dice = random.Random(SEED)
+        self.done = Counter()
+        self.totals = Counter()
+        self.start_streams()
+
+    def start_streams(self):
+        self.streams = Streams(self.guest, (24, LONGEST_PACKET))
+        self.holes = self.streams.unannounced()
+        self.reports = loss_reports(self.guest)
+
+    def add_up(self, sent, received):
+        for totals in received:
+            self.totals.update({name: totals[name] for name in (
+                "packets", "gaps", "missing", "damaged", "reordered")})
+
+    def check_losses(self, excused):
+        holes, reports = self.streams.unannounced(), loss_reports(self.guest)
+        for port in PORTS:
+            node, netdev = endpoints(port)
+            assert not holes[node], f"{node} lost packets with no EBADMSG"
+            if holes[netdev] > self.holes[netdev] and not excused:
+                assert reports[port] > self.reports[port], \
+                    f"{netdev} lost packets, and no counter says so"
+        self.holes, self.reports = holes, reports
+
+    def disturb(self, kinds):
+        actions = [Action(self.guest, random.Random(self.dice.random()))
+                   for _ in kinds]
+        print(self.done.total(), *(f"{kind.__name__}:{action.card}" for
+                                   kind, action in zip(kinds, actions)))
+        with ThreadPoolExecutor(len(kinds)) as threads:
+            list(threads.map(lambda kind, it: kind(it), kinds, actions))
+        self.streams.wait_for_flow()
+        self.check_losses(any(action.took_down for action in actions))
+
+    def remove(self, removal):
+        print(self.done.total(), removal.__name__)
+        restore = removal(self.guest)
+        self.add_up(*self.streams.end_with_card_b())
+        restore()
+        eventually(lambda: not self.guest.run(
+            "test -e /sys/class/net/ilkn1", check=False).returncode, PATIENCE)
+        # What the old streams left queued would be out of sequence.
+        self.guest.run(f"ilknctl channel discard ilkn0 {FILE}; "
+                       f"ip link del ilkn0.{NETDEV}")
+        self.start_streams()
+
+    def play_round(self):
+        roll = self.dice.random()
+        if roll < SHARE_OF_REMOVALS:
+            kinds = [self.dice.choice(REMOVALS)]
+            self.remove(*kinds)
+        else:
+            kinds = (ALONE if roll > 1 - SHARE_ALONE else self.dice.sample(
+                TOGETHER, self.dice.randint(1, MOST_AT_ONCE)))
+            self.disturb(kinds)
+        self.done.update(kind.__name__ for kind in kinds)
+        self.totals["rounds"] += 1
+        assert not self.guest.complaints()
+
+
+@small_cards
+@pytest.mark.iommu
+@pytest.mark.kernels("debug")
+@pytest.mark.timeout(0)
+def test_soak(guest):
+    start = time.monotonic()
+    soak = Soak(guest)
+    while soak.done.total() < ACTIONS:
+        soak.play_round()
+    soak.add_up(*soak.streams.stop())
+    report = json.dumps({"seed": SEED, "actions": soak.done.total(),
+                         "seconds": round(time.monotonic() - start),
+                         **soak.totals, "kinds": dict(sorted(
+                             soak.done.items()))}, indent=2)
+    (BUILD / "soak.json").write_text(report + "\n")
+    print(report)
