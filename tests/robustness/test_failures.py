@@ -30,7 +30,7 @@ def failures_in(guest, scenario, *arguments):
 class TestAllocations:
     def test_probe(self, guest):
         [failures] = failures_in(guest, "allocations_in_probe")
-        # The port, set-up, queues, vectors, devlink, nodes and netdev, at least
+        # At least the port, set-up, queues, vectors, devlink, nodes, netdev
         assert failures >= 16
 
     def test_open(self, guest):
