@@ -4,33 +4,22 @@
 import json
 import os
 import random
+import signal
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cards import eventually, small_cards
+from cards import eventually, pci_folder, small_cards, start_scenario
 from soak_actions import ALONE, LONGEST_PACKET, REMOVALS, TOGETHER, Action
 from vm.paths import BUILD
 from workload import FILE, NETDEV, PATIENCE, PORTS, Streams, endpoints
 
 ACTIONS = int(os.environ.get("SOAK_ACTIONS", 1000))
 SEED = int(os.environ.get("SOAK_SEED", 1))
-MOST_AT_ONCE = 5
+MOST_AT_ONCE = 9
 SHARE_ALONE, SHARE_OF_REMOVALS = 0.015, 0.03
-
-
-def loss_reports(guest):
-    """Return, for each receiving port, all that reports a netdev's loss."""
-    links, *channels = map(json.loads, guest.run(f"""ilknctl -j show
-        ilknctl -j channels ilkn0 {NETDEV}
-        ilknctl -j channels ilkn1 {NETDEV}""").stdout.splitlines())
-    link = [port["counters"] for port in links]
-    netdev = [channel["counters"] for [channel] in channels]
-    return [netdev[1 - port]["tx_dropped"] + link[1 - port]["link_losses"]
-            + netdev[port]["rx_dropped"] + netdev[port]["rx_gaps"]
-            + link[port]["unclaimed_bursts"] for port in PORTS]
 
 
 class Soak:
@@ -39,12 +28,27 @@ class Soak:
         self.dice = random.Random(SEED)
         self.done = Counter()
         self.totals = Counter()
+        self.counters = start_scenario(
+            guest, "loss_reports", "serve", "ilkn0", "ilkn1",
+            f"ilkn0.{NETDEV}", f"ilkn1.{NETDEV}")
+        self.counters.wait_for_output("ready")
         self.start_streams()
+
+    def loss_reports(self):
+        """Return, for each receiving port, all that tells of netdev loss."""
+        answers = self.counters.stdout.count("\n")
+        self.counters.signal(signal.SIGUSR1)
+        eventually(lambda: self.counters.stdout.count("\n") > answers)
+        stats = json.loads(self.counters.stdout.splitlines()[-1])
+        link, netdev = stats[:2], stats[2:]
+        return [netdev[1 - port]["tx_dropped"] + link[1 - port]["link_losses"]
+                + netdev[port]["rx_dropped"] + netdev[port]["rx_gaps"]
+                + link[port]["unclaimed_bursts"] for port in PORTS]
 
     def start_streams(self):
         self.streams = Streams(self.guest, (24, LONGEST_PACKET))
         self.holes = self.streams.unannounced()
-        self.reports = loss_reports(self.guest)
+        self.reports = self.loss_reports()
 
     def add_up(self, sent, received):
         for totals in received:
@@ -52,7 +56,7 @@ class Soak:
                 "packets", "gaps", "missing", "damaged", "reordered")})
 
     def check_losses(self, excused):
-        holes, reports = self.streams.unannounced(), loss_reports(self.guest)
+        holes, reports = self.streams.unannounced(), self.loss_reports()
         for port in PORTS:
             node, netdev = endpoints(port)
             assert not holes[node], f"{node} lost packets with no EBADMSG"
@@ -78,6 +82,11 @@ class Soak:
         restore()
         eventually(lambda: not self.guest.run(
             "test -e /sys/class/net/ilkn1", check=False).returncode, PATIENCE)
+        # QEMU passes on AER only with SERR#, which no firmware sets for a
+        # hot-added card. The reset makes the driver save it.
+        self.guest.run(f"cd {pci_folder('b')}; "
+                       "printf '\\5' | dd of=config bs=1 seek=5; "
+                       "echo 1 > reset")
         # What the old streams left queued would be out of sequence.
         self.guest.run(f"ilknctl channel discard ilkn0 {FILE}; "
                        f"ip link del ilkn0.{NETDEV}")

@@ -11,6 +11,7 @@ from channel_files import sh, write_file
 PROTOCOL = 0x88b5
 SIOCSIFFLAGS, SIOCSIFMTU, SIOCETHTOOL = 0x8914, 0x8922, 0x8946
 ETHTOOL_GRINGPARAM, ETHTOOL_SRINGPARAM = 0x10, 0x11
+ETHTOOL_GSTRINGS, ETHTOOL_GSTATS, ETH_SS_STATS = 0x1b, 0x1d, 1
 SO_SNDBUFFORCE, SO_RCVBUFFORCE = 32, 33
 
 _control = socket.socket()
@@ -38,6 +39,17 @@ def rx_ring_size(name):
     rings = array("I", [ETHTOOL_GRINGPARAM] + [0] * 8)
     _request(name, SIOCETHTOOL, "P", rings.buffer_info()[0])
     return rings[5]
+
+
+def ethtool_stats(name):
+    names = array("I", [ETHTOOL_GSTRINGS, ETH_SS_STATS, 0] + [0] * 8 * 500)
+    _request(name, SIOCETHTOOL, "P", names.buffer_info()[0])
+    values = array("Q", [ETHTOOL_GSTATS] + [0] * names[2])
+    _request(name, SIOCETHTOOL, "P", values.buffer_info()[0])
+    return {text.rstrip(b"\0").decode(): value for [text], value
+            in zip(struct.iter_unpack("32s", names[3:]), values[1:])
+            } | {counter: statistic(name, counter)
+                 for counter in ("tx_dropped", "rx_dropped")}
 
 
 def statistic(name, counter):
