@@ -14,7 +14,15 @@ from .steps import PARALLEL, announce, run_quietly, run_with_progress
 SOURCE_PACKAGE = "linux-source-6.12"
 CONFIG = Path(__file__).with_name("debug-kernel.config")
 SETTING = re.compile(r"^CONFIG_\w+=.*", re.MULTILINE)
-QUICK_WALK = Path(__file__).with_name("kernel-quick-walk.inc")
+# Each file's text goes into a source file of the kernel, before a given line.
+INSERTIONS = {
+    Path(__file__).with_name("kernel-quick-walk.inc"): (
+        "arch/x86/kernel/stacktrace.c",
+        "\tif (regs && !consume_entry(cookie, regs->ip))"),
+    Path(__file__).with_name("kernel-slot-lock.inc"): (
+        "drivers/pci/hotplug/pciehp_hpc.c",
+        "\tinit_waitqueue_head(&ctrl->requester);"),
+}
 # KASAN and UBSAN check the driver, and these, which handle its objects. The
 # rest of the kernel would double the time of the build and of each test.
 CHECKED = """drivers/base/% drivers/iommu/% drivers/pci/% fs/char_dev
@@ -28,12 +36,11 @@ MAKE = ["make", *(
     "$(obj)/$(target-stem)),,n)" for checker in ("KASAN", "UBSAN"))]
 
 
-def _add_quick_walk(source: Path) -> None:
-    head, anchor, tail = source.read_text().partition(
-        "\tif (regs && !consume_entry(cookie, regs->ip))")
+def _insert(insertion: Path, source: Path, line: str) -> None:
+    head, anchor, tail = source.read_text().partition(line)
     if not anchor:
-        raise BuildError(f"{source}: no place for {QUICK_WALK.name}")
-    source.write_text(head + QUICK_WALK.read_text() + anchor + tail)
+        raise BuildError(f"{source}: no place for {insertion.name}")
+    source.write_text(head + insertion.read_text() + anchor + tail)
 
 
 def _unpack(root: Path, tree: Path) -> None:
@@ -44,7 +51,8 @@ def _unpack(root: Path, tree: Path) -> None:
         archive = root / f"usr/src/{SOURCE_PACKAGE}.tar.xz"
         run_quietly(["tar", "--extract", "--file", archive], tree.parent)
         archive.unlink()
-        _add_quick_walk(tree / "arch/x86/kernel/stacktrace.c")
+        for insertion, (source, line) in INSERTIONS.items():
+            _insert(insertion, tree / source, line)
         stamp.touch()
 
 
@@ -62,7 +70,7 @@ def _configure(tree: Path) -> None:
 
 def build() -> Kernel:
     """Return the kernel, which is built once for each configuration."""
-    key = digest(CONFIG.read_text(), QUICK_WALK.read_text(), MAKE)
+    key = digest(MAKE, *(path.read_text() for path in (CONFIG, *INSERTIONS)))
     root = cache_folder() / f"linux-{DEBUG_KERNEL}-{key}"
     tree = root / SOURCE_PACKAGE
     image = root / "bzImage"
