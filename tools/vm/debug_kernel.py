@@ -30,7 +30,8 @@ CHECKED = """drivers/base/% drivers/iommu/% drivers/pci/% fs/char_dev
     kernel/locking/spinlock_debug kernel/time/timer kernel/workqueue
     lib/dynamic_queue_limits lib/iov_iter lib/kobject lib/list_debug lib/nlattr
     lib/usercopy lib/vsprintf lib/xarray net/core/% net/devlink/%
-    net/ethernet/% net/ethtool/% net/netlink/% net/packet/% net/sched/%"""
+    net/ethernet/% net/ethtool/% net/netlink/% net/packet/% net/sched/%
+    net/xdp/%"""
 MAKE = ["make", *(
     f"{checker}_SANITIZE=$(if $(filter {' '.join(CHECKED.split())},"
     "$(obj)/$(target-stem)),,n)" for checker in ("KASAN", "UBSAN"))]
