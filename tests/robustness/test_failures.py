@@ -52,8 +52,9 @@ class TestAllocations:
              "ip link del ilkn1.4", "echo /sys/class/net/*")]))
 
     def test_rx_recovers_when_memory_returns(self, guest):
-        run_scenario(guest, "failures", "rx_runs_out_of_pages",
-                     code_of(guest, "__page_pool_alloc_pages_slow"))
+        run_scenario(guest, "failures", "rx_runs_out_of_memory",
+                     code_of(guest, "__page_pool_alloc_pages_slow"),
+                     code_of(guest, "napi_alloc_skb"))
 
 
 @pytest.mark.cards("channels=65536,msix=off")

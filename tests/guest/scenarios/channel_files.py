@@ -121,5 +121,6 @@ def pci_folder(port):
 
 
 def write_file(path, text):
-    with open(path, "w") as file:
-        file.write(text)
+    # A buffered file would repeat a refused write when it closes.
+    with open(path, "wb", buffering=0) as file:
+        file.write(text.encode())

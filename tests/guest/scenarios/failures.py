@@ -4,6 +4,7 @@
 import os
 import time
 from errno import EBADMSG, ENOMEM
+from itertools import count
 
 from channel_files import (pci_folder, read, reader, sh, until, write_file,
                            writer)
@@ -138,19 +139,33 @@ def allocations_in_up_and_resize(rejected):
     old_rings_run()
 
 
+def _run_failing(command, nth):
+    """Return the exit status, and whether there was no nth allocation."""
+    # fail-nth outlives exec, and can be read until the program is reaped.
+    pid = os.spawnlp(os.P_NOWAIT, "sh", "sh", "-c",
+                     f"echo {nth} > /proc/self/fail-nth; "
+                     f"exec {command} 2>/tmp/why")
+    os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+    unused = _read_number(f"/proc/{pid}/fail-nth")
+    return os.waitpid(pid, 0)[1], unused
+
+
 def allocations_in_commands(rejected, commands):
-    """fail-nth outlives exec, so each program starts with it set."""
     aim(rejected=rejected)
     for command, undo, state in commands:
         sh(f"{state} > /tmp/before")
-        nth = 1
-        while os.system(f"echo {nth} > /proc/self/fail-nth; "
-                        f"exec {command} 2>/tmp/why"):
-            sh(f"grep -q 'allocate memory' /tmp/why && "
-               f"{state} | cmp - /tmp/before")
-            nth += 1
-        sh(undo)
-        print(nth - 1)
+        failures = 0
+        for nth in count(1):
+            status, unused = _run_failing(command, nth)
+            if status:
+                assert not unused, command
+                sh(f"{state} | cmp - /tmp/before")
+                failures += 1
+            else:
+                sh(undo)
+            if unused:
+                break
+        print(failures)
     _file_works(2)
 
 
@@ -206,7 +221,7 @@ def mappings():
     _file_works(2)
 
 
-def rx_runs_out_of_pages(page_allocator):
+def rx_runs_out_of_memory(page_allocator, skb_allocator):
     near, far = add_pair(1)
     sh("ilknctl set ilkn0 stall-timeout 60000")
     set_rings(far, 64)
@@ -227,7 +242,7 @@ def rx_runs_out_of_pages(page_allocator):
     for number in range(150):
         assert receiver.recv(2000) == frame(number, 1000)
 
-    aim(probability=100)
+    aim(skb_allocator, probability=100)
     for number in range(300):
         sender.send(frame(number))
     until(lambda: statistic(far, "rx_packets")
