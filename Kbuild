@@ -3,9 +3,10 @@
 obj-m := ilkn.o
 
 ilkn-y := $(addprefix driver/ilkn_,$(addsuffix .o, \
-	card channel chardev compat devlink diagnose ethtool event main netdev \
-	netlink netlink_setup node pci port reader ring rtnl rx selftest \
-	service setup stats tx writer))
+	card channel chardev compat devlink diagnose direct direct_call \
+	direct_memory direct_rings ethtool event main moderation netdev netlink \
+	netlink_setup node offload pci port reader ring rtnl rx selftest service \
+	setup stats tx writer xdp xsk))
 
 ccflags-y := -I$(src)
 
@@ -19,6 +20,10 @@ ilkn-features := \
 	$(call ilkn-has,QUEUE_STATS,hw_drop_overruns,net/netdev_queues.h) \
 	$(call ilkn-has,GENL_INFO_DUMP,genl_info_dump,net/genetlink.h) \
 	$(call ilkn-has,COPY_SPLICE_READ,copy_splice_read,linux/fs.h) \
+	$(call ilkn-has,XDP_FEATURES,xdp_features,linux/netdevice.h) \
+	$(call ilkn-has,XSK_SYNC_POOL,'xsk_buff_dma_sync_for_cpu.*pool',net/xdp_sock_drv.h) \
+	$(call ilkn-has,P2PDMA_PIN,FOLL_PCI_P2PDMA,linux/mm_types.h) \
+	$(call ilkn-has,ITER_IOV_ADDR,iter_iov_addr,linux/uio.h) \
 	$(call ilkn-has,ETHTOOL_PUTS,ethtool_puts,linux/ethtool.h) \
 	$(call ilkn-has,DEVLINK_DRIVER_NAME,devlink_info_driver_name_put,net/devlink.h)
 

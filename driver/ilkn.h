@@ -3,10 +3,10 @@
  * The port: one card and its link. Documentation/architecture.rst has the
  * lifetimes, and the lock order:
  *
- *	device lock, devlink lock or RTNL
+ *	device lock, devlink lock, RTNL or direct->turn
  *	  port->lock
- *	    chan->writer.lock or chan->reader.lock
- *	      the netdev's TX lock, or vector->lock
+ *	    chan->writer.lock, chan->reader.lock or direct->lock
+ *	      the netdev's TX lock, vector->lock, or a dma-buf's lock
  */
 #ifndef _ILKN_H
 #define _ILKN_H
@@ -154,6 +154,7 @@ int ilkn_card_reset(struct ilkn_port *port);
 int ilkn_card_read_caps(struct ilkn_port *port);
 void ilkn_card_stop_dma(struct ilkn_port *port);
 void ilkn_card_sync_clock(struct ilkn_port *port, bool force);
+u64 ilkn_card_real_time(struct ilkn_port *port, u64 card_time);
 
 /* ilkn_event.c */
 int ilkn_events_alloc(struct ilkn_port *port);

@@ -148,3 +148,10 @@ void ilkn_card_sync_clock(struct ilkn_port *port, bool force)
 		      abs(offset - atomic64_read(&port->clock_offset)) > ILKN_CLOCK_SLACK_NS))
 		atomic64_set(&port->clock_offset, offset);
 }
+
+u64 ilkn_card_real_time(struct ilkn_port *port, u64 card_time)
+{
+	if (!(port->caps.features & ILKN_FEATURE_CLOCK))
+		return ktime_get_real_ns();
+	return card_time + atomic64_read(&port->clock_offset);
+}

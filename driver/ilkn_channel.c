@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Who owns a channel, and the queue that it has while it is owned. */
 
+#include "ilkn_direct.h"
 #include "ilkn_netdev.h"
 #include "ilkn_netlink.h"
 
@@ -191,26 +192,64 @@ int ilkn_channel_claim(struct ilkn_channel *chan, u32 user)
 
 void ilkn_channel_quiesce(struct ilkn_channel *chan)
 {
+	u32 users = ilkn_buffered_users(chan);
+	enum ilkn_dir dir;
+
 	if (chan->ring[ILKN_RX])
 		ilkn_stats_count_gap(chan->ring[ILKN_RX]->tally, ILKN_DESC_LINK_LOST);
 
-	if (chan->users & ILKN_NETDEV)
+	if (users & ILKN_NETDEV)
 		ilkn_netdev_stop(netdev_priv(chan->netdev));
-	if (chan->users & ILKN_READER)
+	if (users & ILKN_READER)
 		ilkn_reader_stop(chan);
-	if (chan->users & (ILKN_WRITER | ILKN_DRAINING))
+	if (users & (ILKN_WRITER | ILKN_DRAINING))
 		ilkn_writer_stop(chan);
+	for (dir = 0; dir < ILKN_DIRS; dir++)
+		if (chan->direct[dir])
+			ilkn_direct_stop(chan->direct[dir], true);
 }
 
 void ilkn_channel_resume(struct ilkn_channel *chan)
 {
+	u32 users = ilkn_buffered_users(chan);
+	enum ilkn_dir dir;
+
 	ilkn_channel_bind_queue(chan);
-	if (chan->users & ILKN_NETDEV)
+	if (users & ILKN_NETDEV)
 		ilkn_netdev_start(netdev_priv(chan->netdev));
-	if (chan->users & ILKN_READER)
+	if (users & ILKN_READER)
 		ilkn_reader_start(chan);
-	if (chan->users & (ILKN_WRITER | ILKN_DRAINING))
+	if (users & (ILKN_WRITER | ILKN_DRAINING))
 		ilkn_writer_start(chan);
+	for (dir = 0; dir < ILKN_DIRS; dir++)
+		if (chan->direct[dir])
+			ilkn_direct_start(chan->direct[dir]);
+}
+
+/* Drops the packets that a file has given to the card */
+void ilkn_channel_discard(struct ilkn_channel *chan)
+{
+	struct ilkn_direct *direct = chan->direct[ILKN_TX];
+
+	if (!direct) {
+		ilkn_writer_discard(chan);
+	} else if (chan->port->running) {
+		ilkn_direct_stop(direct, false);
+		ilkn_direct_start(direct);
+	}
+}
+
+/* Files may stay open for ever, so at removal their rings are taken from them. */
+void ilkn_channel_retire(struct ilkn_channel *chan)
+{
+	enum ilkn_dir dir;
+
+	for (dir = 0; dir < ILKN_DIRS; dir++)
+		if (chan->direct[dir])
+			ilkn_direct_retire(chan->direct[dir]);
+	ilkn_writer_destroy(chan);
+	ilkn_reader_close(chan);
+	wake_up_interruptible_all(&chan->wait);
 }
 
 /*

@@ -15,6 +15,8 @@
 #define ILKN_DRAINING	ILKN_CHANNEL_STATE_DRAINING
 #define ILKN_SELFTEST	ILKN_CHANNEL_STATE_SELFTEST
 
+struct ilkn_direct;
+
 struct ilkn_writer {
 	struct mutex lock;		/* this, and a file's TX ring */
 	u64 posted;			/* descriptors, ever */
@@ -40,6 +42,7 @@ struct ilkn_channel {
 	u32 queue;			/* while it has users */
 	u32 max_packet;
 	struct ilkn_ring *ring[ILKN_DIRS];
+	struct ilkn_direct *direct[ILKN_DIRS];	/* in place of the writer or reader */
 	struct net_device *netdev;
 	struct napi_struct __rcu *napi;	/* while the netdev owns it */
 
@@ -56,6 +59,13 @@ struct ilkn_channel {
 static inline u32 ilkn_queue_base(const struct ilkn_channel *chan)
 {
 	return ILKN_QUEUE_BASE + chan->queue * ILKN_QUEUE_STRIDE;
+}
+
+/* chan->users without the O_DIRECT files; under port->lock */
+static inline u32 ilkn_buffered_users(const struct ilkn_channel *chan)
+{
+	return chan->users & ~((chan->direct[ILKN_TX] ? ILKN_WRITER : 0) |
+			       (chan->direct[ILKN_RX] ? ILKN_READER : 0));
 }
 
 /* The first channel in use from *queue on; under port->lock */
@@ -79,6 +89,8 @@ void ilkn_channel_apply_settings(struct ilkn_channel *chan);
 bool ilkn_channel_lacks_entry(const struct ilkn_channel *chan, const struct ilkn_setup *setup);
 void ilkn_channel_quiesce(struct ilkn_channel *chan);
 void ilkn_channel_resume(struct ilkn_channel *chan);
+void ilkn_channel_discard(struct ilkn_channel *chan);
+void ilkn_channel_retire(struct ilkn_channel *chan);
 void ilkn_channel_arm_file(struct ilkn_ring *ring);
 void ilkn_channel_wake(struct ilkn_channel *chan);
 void ilkn_channel_event(struct ilkn_channel *chan);

@@ -7,14 +7,44 @@
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
-#include "ilkn_channel.h"
+#include "ilkn_direct.h"
 
 /* Holds a reference on the channel's port */
 struct ilkn_file {
 	struct ilkn_channel *chan;
+	struct ilkn_direct *direct[ILKN_DIRS];
 	u32 flags;
 	u8 user_byte;
 };
+
+static const struct file_operations ilkn_direct_fops;
+
+static void ilkn_file_close_direct(struct ilkn_file *file)
+{
+	enum ilkn_dir dir;
+
+	for (dir = 0; dir < ILKN_DIRS; dir++)
+		if (file->direct[dir])
+			ilkn_direct_close(file->direct[dir]);
+}
+
+static int ilkn_file_claim_direct(struct ilkn_file *file, fmode_t mode)
+{
+	struct ilkn_direct *direct;
+	enum ilkn_dir dir;
+
+	for (dir = 0; dir < ILKN_DIRS; dir++) {
+		if (!(mode & (dir == ILKN_TX ? FMODE_WRITE : FMODE_READ)))
+			continue;
+		direct = ilkn_direct_open(file->chan, dir);
+		if (IS_ERR(direct)) {
+			ilkn_file_close_direct(file);
+			return PTR_ERR(direct);
+		}
+		file->direct[dir] = direct;
+	}
+	return 0;
+}
 
 static int ilkn_file_claim(struct ilkn_channel *chan, fmode_t mode)
 {
@@ -52,13 +82,24 @@ static int ilkn_file_open(struct inode *inode, struct file *filp)
 		goto err_unlock;
 
 	file->chan = ilkn_channel_get(port, id);
-	err = file->chan ? ilkn_file_claim(file->chan, filp->f_mode) : -ENOMEM;
+	if (!file->chan)
+		err = -ENOMEM;
+	else if (filp->f_flags & O_DIRECT)
+		err = ilkn_file_claim_direct(file, filp->f_mode);
+	else
+		err = ilkn_file_claim(file->chan, filp->f_mode);
 	if (err)
 		goto err_unlock;
 	mutex_unlock(&port->lock);
 
 	filp->private_data = file;
-	filp->f_mode |= FMODE_NOWAIT;
+	if (filp->f_flags & O_DIRECT) {
+		/* Both hold this module */
+		filp->f_op = &ilkn_direct_fops;
+		filp->f_mode |= FMODE_CAN_ODIRECT;
+	} else {
+		filp->f_mode |= FMODE_NOWAIT;
+	}
 	return 0;
 
 err_unlock:
@@ -74,9 +115,10 @@ static int ilkn_file_release(struct inode *inode, struct file *filp)
 	struct ilkn_port *port = file->chan->port;
 
 	mutex_lock(&port->lock);
-	if (filp->f_mode & FMODE_READ)
+	ilkn_file_close_direct(file);
+	if (filp->f_mode & FMODE_READ && !file->direct[ILKN_RX])
 		ilkn_reader_close(file->chan);
-	if (filp->f_mode & FMODE_WRITE)
+	if (filp->f_mode & FMODE_WRITE && !file->direct[ILKN_TX])
 		ilkn_writer_close(file->chan);
 	ilkn_port_unlock(port);
 	kfree(file);
@@ -147,6 +189,17 @@ static ssize_t ilkn_file_read(struct kiocb *iocb, struct iov_iter *to)
 static ssize_t ilkn_file_write(struct kiocb *iocb, struct iov_iter *from)
 {
 	return ilkn_file_transfer(iocb, from, true);
+}
+
+static ssize_t ilkn_file_transfer_direct(struct kiocb *iocb, struct iov_iter *iter)
+{
+	enum ilkn_dir dir = iov_iter_rw(iter) == WRITE ? ILKN_TX : ILKN_RX;
+	struct ilkn_file *file = iocb->ki_filp->private_data;
+	struct ilkn_options options = ilkn_file_options(file);
+
+	if (iocb->ki_flags & IOCB_NOWAIT)
+		return -EAGAIN;
+	return ilkn_direct_transfer(file->direct[dir], iter, &options);
 }
 
 /* sendfile() reads ahead into a hidden pipe, and would drop packets and gaps there. */
@@ -230,6 +283,39 @@ static int ilkn_ioctl_set_options(struct ilkn_file *file, const void __user *fro
 	return 0;
 }
 
+static int ilkn_ioctl_create_rings(struct file *filp, const void __user *from, size_t size)
+{
+	struct ilkn_file *file = filp->private_data;
+	struct ilkn_rings_setup setup;
+	struct ilkn_direct *direct;
+	int err;
+
+	if (size < offsetofend(struct ilkn_rings_setup, reserved))
+		return -EINVAL;
+	err = copy_struct_from_user(&setup, sizeof(setup), from, size);
+	if (err)
+		return err;
+	if (setup.flags & ~(ILKN_RINGS_RX | ILKN_RINGS_DMABUF) || setup.reserved ||
+	    (setup.dmabuf && !(setup.flags & ILKN_RINGS_DMABUF)))
+		return -EINVAL;
+
+	direct = file->direct[setup.flags & ILKN_RINGS_RX ? ILKN_RX : ILKN_TX];
+	return direct ? ilkn_rings_create(filp, direct, &setup) : -EBADF;
+}
+
+static void ilkn_ioctl_last_packet(struct ilkn_file *file, struct ilkn_packet_info *info)
+{
+	struct ilkn_direct *direct = file->direct[ILKN_RX];
+
+	if (!direct) {
+		ilkn_reader_last(file->chan, info);
+		return;
+	}
+	mutex_lock(&direct->lock);
+	*info = direct->last;
+	mutex_unlock(&direct->lock);
+}
+
 static void ilkn_ioctl_info(struct ilkn_channel *chan, struct ilkn_info *info)
 {
 	struct ilkn_port *port = chan->port;
@@ -274,6 +360,8 @@ static long ilkn_file_ioctl(struct file *filp, unsigned int cmd, unsigned long a
 	switch (ILKN_IOC_ANY_SIZE(cmd)) {
 	case ILKN_IOC_ANY_SIZE(ILKN_IOC_SET_OPTIONS):
 		return ilkn_ioctl_set_options(file, user, _IOC_SIZE(cmd));
+	case ILKN_IOC_ANY_SIZE(ILKN_IOC_CREATE_RINGS):
+		return ilkn_ioctl_create_rings(filp, user, _IOC_SIZE(cmd));
 	case ILKN_IOC_ANY_SIZE(ILKN_IOC_GET_OPTIONS):
 		reply.options = ilkn_file_options(file);
 		break;
@@ -283,7 +371,7 @@ static long ilkn_file_ioctl(struct file *filp, unsigned int cmd, unsigned long a
 	case ILKN_IOC_ANY_SIZE(ILKN_IOC_GET_PACKET):
 		if (!(filp->f_mode & FMODE_READ))
 			return -EBADF;
-		ilkn_reader_last(file->chan, &reply.packet);
+		ilkn_ioctl_last_packet(file, &reply.packet);
 		break;
 	case ILKN_IOC_ANY_SIZE(ILKN_IOC_GET_COUNTERS):
 		ilkn_ioctl_counters(file->chan, reply.counters);
@@ -304,6 +392,16 @@ const struct file_operations ilkn_fops = {
 	.splice_write	= iter_file_splice_write,
 	.fsync		= ilkn_file_fsync,
 	.poll		= ilkn_file_poll,
+	.llseek		= ilkn_file_llseek,
+	.unlocked_ioctl	= ilkn_file_ioctl,
+	.compat_ioctl	= compat_ptr_ioctl,
+};
+
+static const struct file_operations ilkn_direct_fops = {
+	.owner		= THIS_MODULE,
+	.release	= ilkn_file_release,
+	.read_iter	= ilkn_file_transfer_direct,
+	.write_iter	= ilkn_file_transfer_direct,
 	.llseek		= ilkn_file_llseek,
 	.unlocked_ioctl	= ilkn_file_ioctl,
 	.compat_ioctl	= compat_ptr_ioctl,

@@ -7,6 +7,7 @@
 #include <linux/netlink.h>
 #include <net/devlink.h>
 #include <net/genetlink.h>
+#include <net/xdp_sock_drv.h>
 
 #ifdef ILKN_HAS_POOL_HELPERS
 #include <net/page_pool/helpers.h>
@@ -56,5 +57,32 @@ static inline void ilkn_pool_set_netdev(struct page_pool_params *params, struct 
 	params->netdev = dev;
 #endif
 }
+
+static inline void ilkn_advertise_xdp(struct net_device *dev, bool can)
+{
+#ifdef ILKN_HAS_XDP_FEATURES
+	xdp_set_features_flag(dev, can ? NETDEV_XDP_ACT_BASIC | NETDEV_XDP_ACT_REDIRECT |
+					 NETDEV_XDP_ACT_NDO_XMIT | NETDEV_XDP_ACT_XSK_ZEROCOPY : 0);
+#endif
+}
+
+static inline void ilkn_xsk_sync_for_cpu(struct xdp_buff *xdp, struct xsk_buff_pool *pool)
+{
+#ifdef ILKN_HAS_XSK_SYNC_POOL
+	xsk_buff_dma_sync_for_cpu(xdp, pool);
+#else
+	xsk_buff_dma_sync_for_cpu(xdp);
+#endif
+}
+
+#ifndef ILKN_HAS_P2PDMA_PIN
+/* Such a kernel gives programs no P2PDMA memory */
+#define FOLL_PCI_P2PDMA 0
+#endif
+
+#ifndef ILKN_HAS_ITER_IOV_ADDR
+#define iter_iov_addr(iter) \
+	((iter_is_ubuf(iter) ? (iter)->ubuf : (iter)->iov->iov_base) + (iter)->iov_offset)
+#endif
 
 #endif /* _ILKN_COMPAT_H */

@@ -32,6 +32,13 @@ static const u8 ilkn_channel_extras[] = {
 	ILKN_COUNTER(tx_xoff_ns),
 };
 
+static const char * const ilkn_xdp_count_names[ILKN_XDP_COUNTS] = {
+	[ILKN_XDP_DROPS]	= "rx_xdp_drop",
+	[ILKN_XDP_BOUNCES]	= "rx_xdp_tx",
+	[ILKN_XDP_REDIRECTS]	= "rx_xdp_redirect",
+	[ILKN_XDP_ERRORS]	= "rx_xdp_errors",
+};
+
 static void ilkn_get_drvinfo(struct net_device *dev, struct ethtool_drvinfo *info)
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
@@ -110,6 +117,7 @@ static int ilkn_set_ringparam(struct net_device *dev, struct ethtool_ringparam *
 			      struct netlink_ext_ack *extack)
 {
 	const u32 size[ILKN_DIRS] = { ring->tx_pending, ring->rx_pending };
+	struct ilkn_netdev *priv = netdev_priv(dev);
 	enum ilkn_dir dir;
 
 	for (dir = 0; dir < ILKN_DIRS; dir++) {
@@ -120,7 +128,7 @@ static int ilkn_set_ringparam(struct net_device *dev, struct ethtool_ringparam *
 			return -EINVAL;
 		}
 	}
-	return ilkn_netdev_resize(dev, size);
+	return ilkn_netdev_rebuild(dev, size, priv->prog);
 }
 
 static int ilkn_get_coalesce(struct net_device *dev, struct ethtool_coalesce *coalesce,
@@ -137,6 +145,8 @@ static int ilkn_get_coalesce(struct net_device *dev, struct ethtool_coalesce *co
 	coalesce->tx_max_coalesced_frames = priv->coalesce[ILKN_TX].count;
 	coalesce->rx_coalesce_usecs = priv->coalesce[ILKN_RX].usecs;
 	coalesce->rx_max_coalesced_frames = priv->coalesce[ILKN_RX].count;
+	coalesce->use_adaptive_tx_coalesce = priv->coalesce[ILKN_TX].adaptive;
+	coalesce->use_adaptive_rx_coalesce = priv->coalesce[ILKN_RX].adaptive;
 	return 0;
 }
 
@@ -144,7 +154,12 @@ static int ilkn_get_coalesce(struct net_device *dev, struct ethtool_coalesce *co
 static int ilkn_set_coalesce(struct net_device *dev, struct ethtool_coalesce *coalesce,
 			     struct kernel_ethtool_coalesce *kernel, struct netlink_ext_ack *extack)
 {
-	struct ilkn_netdev *priv = netdev_priv(dev);
+	const struct ilkn_coalesce wanted[ILKN_DIRS] = {
+		[ILKN_TX] = { coalesce->tx_coalesce_usecs, coalesce->tx_max_coalesced_frames,
+			      coalesce->use_adaptive_tx_coalesce },
+		[ILKN_RX] = { coalesce->rx_coalesce_usecs, coalesce->rx_max_coalesced_frames,
+			      coalesce->use_adaptive_rx_coalesce },
+	};
 
 	if ((coalesce->tx_coalesce_usecs | coalesce->tx_max_coalesced_frames |
 	     coalesce->rx_coalesce_usecs | coalesce->rx_max_coalesced_frames) > U16_MAX) {
@@ -152,14 +167,7 @@ static int ilkn_set_coalesce(struct net_device *dev, struct ethtool_coalesce *co
 		return -ERANGE;
 	}
 
-	mutex_lock(&priv->port->lock);
-	priv->coalesce[ILKN_TX].usecs = coalesce->tx_coalesce_usecs;
-	priv->coalesce[ILKN_TX].count = coalesce->tx_max_coalesced_frames;
-	priv->coalesce[ILKN_RX].usecs = coalesce->rx_coalesce_usecs;
-	priv->coalesce[ILKN_RX].count = coalesce->rx_max_coalesced_frames;
-	if (priv->chan->users & ILKN_NETDEV)
-		ilkn_netdev_apply_coalesce(priv);
-	mutex_unlock(&priv->port->lock);
+	ilkn_netdev_set_coalesce(netdev_priv(dev), wanted);
 	return 0;
 }
 
@@ -270,7 +278,7 @@ static int ilkn_get_sset_count(struct net_device *dev, int set)
 
 	switch (set) {
 	case ETH_SS_STATS:
-		return ARRAY_SIZE(ilkn_channel_extras) + 2 + ILKN_PORT_COUNTERS +
+		return ARRAY_SIZE(ilkn_channel_extras) + 2 + ILKN_XDP_COUNTS + ILKN_PORT_COUNTERS +
 		       priv->port->caps.lanes * ILKN_LANE_COUNTERS;
 	case ETH_SS_TEST:
 		return ARRAY_SIZE(ilkn_tests);
@@ -292,6 +300,8 @@ static void ilkn_get_strings(struct net_device *dev, u32 set, u8 *data)
 			ethtool_puts(&data, ilkn_channel_counter_names[ilkn_channel_extras[i]]);
 		ethtool_puts(&data, "tx_stalls");
 		ethtool_puts(&data, "rx_alloc_failures");
+		for (i = 0; i < ILKN_XDP_COUNTS; i++)
+			ethtool_puts(&data, ilkn_xdp_count_names[i]);
 		for (i = 0; i < ILKN_PORT_COUNTERS; i++)
 			ethtool_puts(&data, ilkn_port_counter_names[i]);
 		for (lane = 0; lane < priv->port->caps.lanes; lane++)
@@ -323,6 +333,8 @@ static void ilkn_get_ethtool_stats(struct net_device *dev, struct ethtool_stats 
 		*data++ = atomic64_read(&priv->chan->netdev_tally.count[ilkn_channel_extras[i]]);
 	*data++ = atomic64_read(&priv->stalls);
 	*data++ = atomic64_read(&priv->alloc_failures);
+	for (i = 0; i < ILKN_XDP_COUNTS; i++)
+		*data++ = READ_ONCE(priv->xdp_counts[i]);
 	for (i = 0; i < ILKN_PORT_COUNTERS; i++)
 		*data++ = ilkn_stats_port_counter(port, i);
 	for (lane = 0; lane < port->caps.lanes; lane++)
@@ -348,7 +360,8 @@ static int ilkn_set_priv_flags(struct net_device *dev, u32 flags)
 
 const struct ethtool_ops ilkn_ethtool_ops = {
 	.cap_link_lanes_supported	= true,
-	.supported_coalesce_params	= ETHTOOL_COALESCE_USECS | ETHTOOL_COALESCE_MAX_FRAMES,
+	.supported_coalesce_params	= ETHTOOL_COALESCE_USECS | ETHTOOL_COALESCE_MAX_FRAMES |
+					  ETHTOOL_COALESCE_USE_ADAPTIVE,
 	.get_drvinfo			= ilkn_get_drvinfo,
 	.get_link			= ethtool_op_get_link,
 	.get_link_ksettings		= ilkn_get_link_ksettings,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A netdev's operations. It owns its channel, and has rings, while it is up. */
 
-#include <linux/etherdevice.h>
 #include <linux/if_arp.h>
 #include <linux/rtnetlink.h>
 #include <net/ip_tunnels.h>
@@ -14,6 +13,7 @@ static int ilkn_netdev_poll(struct napi_struct *napi, int budget)
 {
 	struct ilkn_netdev *priv = container_of(napi, struct ilkn_netdev, napi);
 	struct ilkn_channel *chan = priv->chan;
+	bool more = false;
 	u32 arm, reg;
 	int done;
 
@@ -21,11 +21,16 @@ static int ilkn_netdev_poll(struct napi_struct *napi, int budget)
 	if (!budget)
 		return 0;
 
-	ilkn_tx_complete(priv, budget);
-	done = ilkn_rx_receive(priv, budget);
-	if (done == budget)
+	priv->moderation.packets += ilkn_tx_complete(priv, budget);
+	if (priv->xsk)
+		more = ilkn_xsk_send(priv, budget);
+	done = READ_ONCE(priv->prog) ? ilkn_xdp_receive(priv, budget) :
+				       ilkn_rx_receive(priv, budget);
+	priv->moderation.packets += done;
+	if (ilkn_rx_refill(priv) || more || done == budget)
 		return budget;
 
+	ilkn_moderation_update(priv);
 	/* Once NAPI completes, the rings may go. Arming too late only costs an event. */
 	arm = ilkn_ring_arm_bits(chan->ring[ILKN_TX]) | ilkn_ring_arm_bits(chan->ring[ILKN_RX]);
 	reg = ilkn_queue_base(chan) + ILKN_QUEUE_REG_ARM;
@@ -41,18 +46,13 @@ void ilkn_netdev_kick_napi(struct ilkn_netdev *priv)
 	local_bh_enable();
 }
 
-void ilkn_netdev_apply_coalesce(struct ilkn_netdev *priv)
+static void ilkn_netdev_open_to_xdp(struct ilkn_netdev *priv, bool open)
 {
-	struct ilkn_port *port = priv->port;
-	enum ilkn_dir dir;
+	struct netdev_queue *txq = netdev_get_tx_queue(priv->dev, 0);
 
-	if (!port->running || !(port->caps.features & ILKN_FEATURE_COALESCE))
-		return;
-
-	for (dir = 0; dir < ILKN_DIRS; dir++)
-		ilkn_write(port, priv->chan->ring[dir]->regs + ILKN_RING_REG_COALESCE,
-			   FIELD_PREP(ILKN_COALESCE_USECS, priv->coalesce[dir].usecs) |
-			   FIELD_PREP(ILKN_COALESCE_COUNT, priv->coalesce[dir].count));
+	__netif_tx_lock_bh(txq);
+	priv->tx_open = open;
+	__netif_tx_unlock_bh(txq);
 }
 
 /* NAPI goes first, or it could wake the queue again. */
@@ -60,15 +60,38 @@ static void ilkn_netdev_pause(struct ilkn_netdev *priv)
 {
 	napi_disable(&priv->napi);
 	netif_tx_disable(priv->dev);
+	ilkn_netdev_open_to_xdp(priv, false);
+}
+
+static void ilkn_netdev_start_napi(struct ilkn_netdev *priv)
+{
+	ilkn_moderation_reset(priv);
+	napi_enable(&priv->napi);
+	/* Its first poll arms the rings */
+	ilkn_netdev_kick_napi(priv);
 }
 
 static void ilkn_netdev_unpause(struct ilkn_netdev *priv)
 {
-	ilkn_netdev_apply_coalesce(priv);
-	napi_enable(&priv->napi);
-	/* Its first poll arms the rings */
-	ilkn_netdev_kick_napi(priv);
+	/* Before any frame can take the room that an skb needs */
 	netif_wake_queue(priv->dev);
+	ilkn_netdev_open_to_xdp(priv, true);
+	ilkn_netdev_start_napi(priv);
+}
+
+void ilkn_netdev_set_coalesce(struct ilkn_netdev *priv, const struct ilkn_coalesce *coalesce)
+{
+	struct ilkn_port *port = priv->port;
+	bool running;
+
+	mutex_lock(&port->lock);
+	running = port->running && priv->chan->users & ILKN_NETDEV;
+	if (running)
+		napi_disable(&priv->napi);
+	memcpy(priv->coalesce, coalesce, sizeof(priv->coalesce));
+	if (running)
+		ilkn_netdev_start_napi(priv);
+	mutex_unlock(&port->lock);
 }
 
 void ilkn_netdev_start(struct ilkn_netdev *priv)
@@ -77,8 +100,7 @@ void ilkn_netdev_start(struct ilkn_netdev *priv)
 
 	priv->stalled = false;
 	ilkn_ring_start(chan->ring[ILKN_TX]);
-	ilkn_ring_start(chan->ring[ILKN_RX]);
-	ilkn_rx_refill(priv);
+	ilkn_rx_start(priv);
 	ilkn_netdev_unpause(priv);
 }
 
@@ -94,6 +116,8 @@ void ilkn_netdev_stop(struct ilkn_netdev *priv)
 	ilkn_ring_stop(chan->ring[ILKN_RX]);
 	ilkn_tx_purge(priv);
 	ilkn_ring_drop_unread(chan->ring[ILKN_RX]);
+	if (chan->ring[ILKN_RX]->xsk)
+		ilkn_xsk_empty_ring(chan->ring[ILKN_RX]);
 }
 
 /* The qdisc's backlog follows the ring's: ilkn_tx_xmit() drops until XON. */
@@ -110,7 +134,7 @@ void ilkn_netdev_drop_stalled(struct ilkn_netdev *priv)
 	ilkn_netdev_unpause(priv);
 }
 
-static int ilkn_netdev_alloc_rings(struct ilkn_netdev *priv, const u32 *size,
+static int ilkn_netdev_alloc_rings(struct ilkn_netdev *priv, const u32 *size, bool xdp,
 				   struct ilkn_ring **ring)
 {
 	struct ilkn_channel *chan = priv->chan;
@@ -118,7 +142,7 @@ static int ilkn_netdev_alloc_rings(struct ilkn_netdev *priv, const u32 *size,
 	ring[ILKN_TX] = ilkn_ring_alloc(chan, ILKN_TX, size[ILKN_TX], &chan->netdev_tally);
 	if (!ring[ILKN_TX])
 		return -ENOMEM;
-	ring[ILKN_RX] = ilkn_rx_ring_alloc(priv, size[ILKN_RX]);
+	ring[ILKN_RX] = ilkn_rx_ring_alloc(priv, size[ILKN_RX], xdp);
 	if (!ring[ILKN_RX]) {
 		ilkn_ring_free(ring[ILKN_TX]);
 		return -ENOMEM;
@@ -126,9 +150,9 @@ static int ilkn_netdev_alloc_rings(struct ilkn_netdev *priv, const u32 *size,
 	return 0;
 }
 
-/* Replaces the channel's rings; either pair may be NULL. */
+/* Replaces the channel's rings; either pair may be NULL. @prog must suit the new. */
 static void ilkn_netdev_swap_rings(struct ilkn_netdev *priv, struct ilkn_ring *tx,
-				   struct ilkn_ring *rx)
+				   struct ilkn_ring *rx, struct bpf_prog *prog)
 {
 	struct ilkn_channel *chan = priv->chan;
 
@@ -139,26 +163,29 @@ static void ilkn_netdev_swap_rings(struct ilkn_netdev *priv, struct ilkn_ring *t
 	}
 	chan->ring[ILKN_TX] = tx;
 	chan->ring[ILKN_RX] = rx;
+	WRITE_ONCE(priv->prog, prog);
 	if (tx && priv->port->running)
 		ilkn_netdev_start(priv);
 }
 
 /* The new rings exist before the old ones stop, so a failure changes nothing. */
-int ilkn_netdev_resize(struct net_device *dev, const u32 *size)
+int ilkn_netdev_rebuild(struct net_device *dev, const u32 *size, struct bpf_prog *prog)
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
 	struct ilkn_ring *ring[ILKN_DIRS];
 	int err;
 
 	if (netif_running(dev)) {
-		err = ilkn_netdev_alloc_rings(priv, size, ring);
+		err = ilkn_netdev_alloc_rings(priv, size, prog, ring);
 		if (err)
 			return err;
 		mutex_lock(&priv->port->lock);
-		ilkn_netdev_swap_rings(priv, ring[ILKN_TX], ring[ILKN_RX]);
+		ilkn_netdev_swap_rings(priv, ring[ILKN_TX], ring[ILKN_RX], prog);
 		mutex_unlock(&priv->port->lock);
+	} else {
+		priv->prog = prog;
 	}
-	memcpy(priv->ring_size, size, sizeof(priv->ring_size));
+	memmove(priv->ring_size, size, sizeof(priv->ring_size));
 	return 0;
 }
 
@@ -207,6 +234,10 @@ int ilkn_netdev_set_framing(struct net_device *dev, bool fcs, bool pad,
 		NL_SET_ERR_MSG(extack, "fcs and pad need mode ether");
 		return -EINVAL;
 	}
+	if ((fcs || pad) && (priv->prog || priv->xsk)) {
+		NL_SET_ERR_MSG(extack, "fcs and pad do not work with native XDP");
+		return -EBUSY;
+	}
 	err = ilkn_netdev_check_size(dev, dev->mtu, fcs, ilkn_netdev_max_packet(dev), extack);
 	if (err)
 		return err;
@@ -220,15 +251,19 @@ int ilkn_netdev_set_framing(struct net_device *dev, bool fcs, bool pad,
 		dev->priv_flags |= IFF_TX_SKB_SHARING;
 	WRITE_ONCE(priv->fcs, fcs);
 	WRITE_ONCE(priv->pad, pad);
+	ilkn_advertise_xdp(dev, priv->mode == ILKN_MODE_ETHER && !fcs && !pad);
 	return 0;
 }
 
 static int ilkn_netdev_change_mtu(struct net_device *dev, int mtu)
 {
+	struct ilkn_netdev *priv = netdev_priv(dev);
 	struct netlink_ext_ack why = {};
 	int err;
 
 	err = ilkn_netdev_check_mtu(dev, mtu, ilkn_netdev_max_packet(dev), &why);
+	if (!err && priv->prog)
+		err = ilkn_xdp_check_mtu(mtu, &why);
 	if (err) {
 		net_warn_ratelimited("%s: %s\n", dev->name, why._msg);
 		return err;
@@ -249,7 +284,7 @@ static int ilkn_netdev_open(struct net_device *dev)
 	err = ilkn_channel_claim(chan, ILKN_NETDEV);
 	if (err)
 		goto unlock;
-	err = ilkn_netdev_alloc_rings(priv, priv->ring_size, ring);
+	err = ilkn_netdev_alloc_rings(priv, priv->ring_size, priv->prog, ring);
 	if (err) {
 		ilkn_channel_set_users(chan, 0);
 		goto unlock;
@@ -258,7 +293,7 @@ static int ilkn_netdev_open(struct net_device *dev)
 	/* If the card is being reset, it stays so until the rings start */
 	netif_stop_queue(dev);
 	rcu_assign_pointer(chan->napi, &priv->napi);
-	ilkn_netdev_swap_rings(priv, ring[ILKN_TX], ring[ILKN_RX]);
+	ilkn_netdev_swap_rings(priv, ring[ILKN_TX], ring[ILKN_RX], priv->prog);
 	if (ilkn_link_up(port))
 		netif_carrier_on(dev);
 unlock:
@@ -272,7 +307,7 @@ static int ilkn_netdev_close(struct net_device *dev)
 
 	mutex_lock(&priv->port->lock);
 	netif_carrier_off(dev);
-	ilkn_netdev_swap_rings(priv, NULL, NULL);
+	ilkn_netdev_swap_rings(priv, NULL, NULL, priv->prog);
 	RCU_INIT_POINTER(priv->chan->napi, NULL);
 	ilkn_channel_set_users(priv->chan, 0);
 	mutex_unlock(&priv->port->lock);
@@ -286,6 +321,9 @@ static int ilkn_netdev_init(struct net_device *dev)
 
 	if (!ilkn_netdev_is_port(priv))
 		kref_get(&port->ref);
+	ilkn_offload_init(dev, port->caps.features);
+	priv->coalesce[ILKN_TX].adaptive = port->caps.features & ILKN_FEATURE_COALESCE;
+	priv->coalesce[ILKN_RX].adaptive = priv->coalesce[ILKN_TX].adaptive;
 	netif_napi_add(dev, &priv->napi, ilkn_netdev_poll);
 	netif_carrier_off(dev);
 
@@ -450,12 +488,16 @@ const struct net_device_ops ilkn_netdev_ops = {
 	.ndo_open		= ilkn_netdev_open,
 	.ndo_stop		= ilkn_netdev_close,
 	.ndo_start_xmit		= ilkn_tx_xmit,
+	.ndo_features_check	= ilkn_offload_check,
 	.ndo_change_mtu		= ilkn_netdev_change_mtu,
 	.ndo_set_mac_address	= ilkn_netdev_set_address,
 	.ndo_get_stats64	= ilkn_netdev_get_stats64,
 	.ndo_fix_features	= ilkn_netdev_fix_features,
 	.ndo_set_features	= ilkn_netdev_set_features,
 	.ndo_get_iflink		= ilkn_netdev_get_iflink,
+	.ndo_bpf		= ilkn_xdp_command,
+	.ndo_xdp_xmit		= ilkn_xdp_xmit,
+	.ndo_xsk_wakeup		= ilkn_xsk_wakeup,
 };
 
 void ilkn_netdev_setup(struct net_device *dev)

@@ -526,7 +526,7 @@ static int ilkn_discard(struct ilkn_port *port, u32 id, struct netlink_ext_ack *
 		return -EBUSY;
 	}
 	if (chan)
-		ilkn_writer_discard(chan);
+		ilkn_channel_discard(chan);
 	return 0;
 }
 

@@ -33,6 +33,8 @@ static int ilkn_pci_map(struct ilkn_port *port)
 	/* Whoever had the card before may have left it running */
 	pci_clear_master(pdev);
 	dma_set_mask_and_coherent(&pdev->dev, DMA_BIT_MASK(64));
+	/* For a dma-buf's list, which is cut into pages here */
+	dma_set_max_seg_size(&pdev->dev, UINT_MAX);
 
 	err = pci_request_mem_regions(pdev, KBUILD_MODNAME);
 	if (err)
@@ -83,7 +85,6 @@ static int ilkn_pci_start_card(struct ilkn_port *port)
 	return err;
 }
 
-/* Files may stay open for ever, so their rings are taken from them. */
 static void ilkn_pci_retire_card(struct ilkn_port *port)
 {
 	struct ilkn_channel *chan;
@@ -92,11 +93,8 @@ static void ilkn_pci_retire_card(struct ilkn_port *port)
 	mutex_lock(&port->lock);
 	WRITE_ONCE(port->removed, true);
 	ilkn_port_quiesce(port);
-	for (queue = 0; (chan = ilkn_next_in_use(port, &queue)); queue++) {
-		ilkn_writer_destroy(chan);
-		ilkn_reader_close(chan);
-		wake_up_interruptible_all(&chan->wait);
-	}
+	for (queue = 0; (chan = ilkn_next_in_use(port, &queue)); queue++)
+		ilkn_channel_retire(chan);
 	ilkn_nodes_del_all(port);
 	mutex_unlock(&port->lock);
 }

@@ -115,13 +115,6 @@ void ilkn_reader_close(struct ilkn_channel *chan)
 	ilkn_channel_set_users(chan, chan->users & ~ILKN_READER);
 }
 
-static u64 ilkn_reader_real_time(struct ilkn_port *port, u64 card_time)
-{
-	if (!(port->caps.features & ILKN_FEATURE_CLOCK))
-		return ktime_get_real_ns();
-	return card_time + atomic64_read(&port->clock_offset);
-}
-
 /* Finds the next packet or gap; false if a read would have to wait. */
 static bool ilkn_reader_ready(struct ilkn_channel *chan)
 {
@@ -135,7 +128,7 @@ static bool ilkn_reader_ready(struct ilkn_channel *chan)
 		if (!ring->running || !ilkn_ring_peek_packet(ring, packet))
 			return false;
 
-		packet->time = ilkn_reader_real_time(chan->port, packet->time);
+		packet->time = ilkn_card_real_time(chan->port, packet->time);
 		if (packet->errors) {
 			ilkn_stats_count_gap(ring->tally, packet->errors);
 			/* An endless run of errors must not keep the lock for ever */

@@ -121,6 +121,7 @@ void ilkn_ring_start(struct ilkn_ring *ring)
 	ring->head = 0;
 	ring->kicked = 0;
 	ring->tail = 0;
+	ring->so_far = 0;
 	ring->last_xoffs = 0;
 	ring->last_xoff_ns = 0;
 	ring->last_overflows = 0;
@@ -138,7 +139,8 @@ void ilkn_ring_start(struct ilkn_ring *ring)
 	/* The queue's last owner may have set it */
 	if (port->caps.features & ILKN_FEATURE_COALESCE)
 		ilkn_write(port, ring->regs + ILKN_RING_REG_COALESCE, 0);
-	ilkn_write(port, ring->regs + ILKN_RING_REG_CONTROL, ILKN_RING_ENABLE);
+	ilkn_write(port, ring->regs + ILKN_RING_REG_CONTROL,
+		   ILKN_RING_ENABLE | (ring->checksum ? ILKN_RING_CHECKSUM : 0));
 	ring->running = true;
 }
 
@@ -176,11 +178,22 @@ void ilkn_ring_post(struct ilkn_ring *ring, u32 len, u16 flags, u8 user)
 	struct ilkn_slot *slot = ilkn_ring_slot(ring, ring->tail);
 
 	slot->len = len;
+	if (ring->dir == ILKN_RX)
+		slot->capacity = len;
 	ring->descs[ring->tail & (ring->size - 1)] = (struct ilkn_desc) {
 		.addr = cpu_to_le64(slot->dma),
 		.len = cpu_to_le32(len),
 		.flags = cpu_to_le16(flags),
 		.user = user,
+	};
+	WRITE_ONCE(ring->tail, ring->tail + 1);
+}
+
+void ilkn_ring_post_offload(struct ilkn_ring *ring, const struct ilkn_offload *offload)
+{
+	ring->descs[ring->tail & (ring->size - 1)] = (struct ilkn_desc) {
+		.offload = *offload,
+		.flags = cpu_to_le16(ILKN_DESC_OFFLOAD),
 	};
 	WRITE_ONCE(ring->tail, ring->tail + 1);
 }
@@ -229,53 +242,77 @@ void ilkn_ring_update_head(struct ilkn_ring *ring)
 	}
 }
 
-static bool ilkn_completion_is_sane(u32 len, u16 flags)
+static bool ilkn_completion_is_sane(u32 len, u16 flags, u32 capacity)
 {
 	if (flags & ~(ILKN_DESC_EOP | ILKN_DESC_ERRORS))
 		return false;
 	if (!(flags & ILKN_DESC_EOP))
-		return !flags && len == PAGE_SIZE;
-	return len <= PAGE_SIZE && (len || flags & ILKN_DESC_ERRORS);
+		return !flags && len == capacity;
+	return len <= capacity && (len || flags & ILKN_DESC_ERRORS);
+}
+
+static bool ilkn_ring_refuse_completion(struct ilkn_ring *ring)
+{
+	ilkn_fault(ring->port, "a completion has an impossible length or flags");
+	return false;
 }
 
 /*
- * Finds the next packet or gap, if all of it has arrived. Each field is read
- * once, and the checked lengths go to the slots.
+ * Reads completion @index, if the card has got that far. Each field is read
+ * once, and the checked length goes to the slot.
  */
+bool ilkn_ring_peek(struct ilkn_ring *ring, u16 index, struct ilkn_completion *buffer)
+{
+	const struct ilkn_desc *desc = &ring->descs[index & (ring->size - 1)];
+	struct ilkn_slot *slot = ilkn_ring_slot(ring, index);
+	u16 flags;
+	u32 len;
+
+	if (index == ring->head) {
+		ilkn_ring_update_head(ring);
+		if (index == ring->head)
+			return false;
+	}
+
+	len = le32_to_cpu(READ_ONCE(desc->len));
+	flags = le16_to_cpu(READ_ONCE(desc->flags));
+	if (unlikely(!ilkn_completion_is_sane(len, flags, slot->capacity)))
+		return ilkn_ring_refuse_completion(ring);
+
+	slot->len = len;
+	*buffer = (struct ilkn_completion) {
+		.time = le64_to_cpu(desc->time),
+		.len = len,
+		.errors = flags & ILKN_DESC_ERRORS,
+		.last = flags & ILKN_DESC_EOP,
+		.user = desc->user,
+	};
+	return true;
+}
+
+/* Finds the next packet or gap, if all of it has arrived. */
 bool ilkn_ring_peek_packet(struct ilkn_ring *ring, struct ilkn_rx_packet *packet)
 {
+	struct ilkn_completion buffer;
 	u16 index = ring->next;
 	u32 total = 0;
 
-	for (;; index++) {
-		const struct ilkn_desc *desc = &ring->descs[index & (ring->size - 1)];
-		u16 flags;
-		u32 len;
-
-		if (index == ring->head) {
-			ilkn_ring_update_head(ring);
-			if (index == ring->head)
-				return false;
-		}
-
-		len = le32_to_cpu(READ_ONCE(desc->len));
-		flags = le16_to_cpu(READ_ONCE(desc->flags));
-		total += len;
-		if (unlikely(!ilkn_completion_is_sane(len, flags) || total > ILKN_MAX_PACKET)) {
-			ilkn_fault(ring->port, "a completion has an impossible length or flags");
+	do {
+		if (!ilkn_ring_peek(ring, index++, &buffer))
 			return false;
-		}
-		ilkn_ring_slot(ring, index)->len = len;
+		total += buffer.len;
+		if (unlikely(total > ILKN_MAX_PACKET))
+			return ilkn_ring_refuse_completion(ring);
+	} while (!buffer.last);
 
-		if (flags & ILKN_DESC_EOP) {
-			packet->time = le64_to_cpu(desc->time);
-			packet->len = total;
-			packet->slots = (u16)(index - ring->next) + 1;
-			packet->errors = flags & ILKN_DESC_ERRORS;
-			packet->user = desc->user;
-			return true;
-		}
-	}
+	*packet = (struct ilkn_rx_packet) {
+		.time = buffer.time,
+		.len = total,
+		.slots = index - ring->next,
+		.errors = buffer.errors,
+		.user = buffer.user,
+	};
+	return true;
 }
 
 /* Counts what a stopped RX ring still holds */

@@ -7,7 +7,6 @@
 
 #include <linux/crc32.h>
 #include <linux/dma-mapping.h>
-#include <linux/etherdevice.h>
 
 #include "ilkn_netdev.h"
 
@@ -35,22 +34,40 @@ static int ilkn_rx_alloc_page(struct ilkn_ring *ring, struct ilkn_slot *slot, gf
 		page_pool_put_full_page(ring->pool, page, false);
 		return -ENOMEM;
 	}
+	slot->dma += ring->headroom;
 	slot->page = page;
 	return 0;
 }
 
-static struct page *ilkn_rx_take_page(struct ilkn_ring *ring, struct ilkn_slot *slot)
+struct page *ilkn_rx_take_page(struct ilkn_ring *ring, struct ilkn_slot *slot)
 {
 	struct page *page = slot->page;
 
-	dma_unmap_page_attrs(ilkn_ring_dev(ring), slot->dma, PAGE_SIZE, DMA_FROM_DEVICE,
-			     DMA_ATTR_SKIP_CPU_SYNC);
+	dma_unmap_page_attrs(ilkn_ring_dev(ring), slot->dma - ring->headroom, PAGE_SIZE,
+			     DMA_FROM_DEVICE, DMA_ATTR_SKIP_CPU_SYNC);
 	slot->page = NULL;
 	return page;
 }
 
+static void ilkn_rx_free_pages(struct ilkn_ring *ring)
+{
+	u32 i;
+
+	for (i = 0; i < ring->size; i++)
+		if (ring->slots[i].page)
+			page_pool_put_full_page(ring->pool,
+						ilkn_rx_take_page(ring, &ring->slots[i]), false);
+}
+
+static int ilkn_rx_prepare_xdp(struct ilkn_netdev *priv, struct ilkn_ring *ring)
+{
+	ring->headroom = XDP_PACKET_HEADROOM;
+	return xdp_rxq_info_reg(&ring->rxq, priv->dev, 0, priv->napi.napi_id) ?:
+	       xdp_rxq_info_reg_mem_model(&ring->rxq, MEM_TYPE_PAGE_POOL, ring->pool);
+}
+
 /* Comes with all its pages, so that starting it cannot fail */
-struct ilkn_ring *ilkn_rx_ring_alloc(struct ilkn_netdev *priv, u32 size)
+struct ilkn_ring *ilkn_rx_ring_alloc(struct ilkn_netdev *priv, u32 size, bool xdp)
 {
 	struct device *dev = &priv->port->pdev->dev;
 	struct page_pool_params params = {
@@ -72,48 +89,67 @@ struct ilkn_ring *ilkn_rx_ring_alloc(struct ilkn_netdev *priv, u32 size)
 		return NULL;
 	}
 
-	for (i = 0; i < size; i++) {
-		if (ilkn_rx_alloc_page(ring, &ring->slots[i], GFP_KERNEL)) {
-			ilkn_rx_ring_free(ring);
-			return NULL;
-		}
-	}
+	ring->checksum = !xdp && priv->port->caps.features & ILKN_FEATURE_CHECKSUM;
+	if (xdp && ilkn_rx_prepare_xdp(priv, ring))
+		goto err_free;
+	for (i = 0; i < size; i++)
+		if (ilkn_rx_alloc_page(ring, &ring->slots[i], GFP_KERNEL))
+			goto err_free;
 	return ring;
+
+err_free:
+	ilkn_rx_ring_free(ring);
+	return NULL;
 }
 
 void ilkn_rx_ring_free(struct ilkn_ring *ring)
 {
-	u32 i;
-
-	for (i = 0; i < ring->size; i++)
-		if (ring->slots[i].page)
-			page_pool_put_full_page(ring->pool,
-						ilkn_rx_take_page(ring, &ring->slots[i]), false);
+	ilkn_rx_free_pages(ring);
+	if (xdp_rxq_info_is_reg(&ring->rxq))
+		xdp_rxq_info_unreg(&ring->rxq);
 	page_pool_destroy(ring->pool);
 	ilkn_ring_free(ring);
 }
 
-void ilkn_rx_refill(struct ilkn_netdev *priv)
+void ilkn_rx_start(struct ilkn_netdev *priv)
 {
 	struct ilkn_ring *ring = priv->chan->ring[ILKN_RX];
+
+	if (priv->prog && priv->xsk) {
+		ilkn_rx_free_pages(ring);
+		ring->xsk = priv->xsk;
+	}
+	ilkn_ring_start(ring);
+	ilkn_rx_refill(priv);
+}
+
+/* Returns true if NAPI must go on polling for buffers. */
+bool ilkn_rx_refill(struct ilkn_netdev *priv)
+{
+	struct ilkn_ring *ring = priv->chan->ring[ILKN_RX];
+	u32 size = ring->headroom ? ILKN_XDP_BUFFER : PAGE_SIZE;
+
+	if (ring->xsk)
+		return ilkn_xsk_refill(priv, ring);
 
 	while (ilkn_ring_room(ring)) {
 		struct ilkn_slot *slot = ilkn_ring_slot(ring, ring->tail);
 
 		if (slot->page) {
-			dma_sync_single_for_device(ilkn_ring_dev(ring), slot->dma, PAGE_SIZE,
+			dma_sync_single_for_device(ilkn_ring_dev(ring), slot->dma, size,
 						   DMA_FROM_DEVICE);
 		} else if (ilkn_rx_alloc_page(ring, slot, GFP_ATOMIC)) {
 			/* An empty ring gives no interrupt, so the next tick tries again */
 			atomic64_inc(&priv->alloc_failures);
 			WRITE_ONCE(priv->starved, true);
 			ilkn_ring_kick(ring);
-			return;
+			return false;
 		}
-		ilkn_ring_post(ring, PAGE_SIZE, 0, 0);
+		ilkn_ring_post(ring, size, 0, 0);
 	}
 	WRITE_ONCE(priv->starved, false);
 	ilkn_ring_kick_batch(ring);
+	return false;
 }
 
 static bool ilkn_rx_fcs_is_good(struct ilkn_ring *ring, const struct ilkn_rx_packet *packet)
@@ -203,6 +239,11 @@ static u32 ilkn_rx_packet(struct ilkn_netdev *priv, struct ilkn_ring *ring,
 		return 0;
 	}
 	skb->protocol = ilkn_rx_protocol(priv, skb);
+	if (ring->checksum && priv->dev->features & NETIF_F_RXCSUM && !fcs_len) {
+		skb->ip_summed = CHECKSUM_COMPLETE;
+		skb->csum = csum_unfold((__force __sum16)cpu_to_le16(packet->time));
+		skb_postpull_rcsum(skb, skb_mac_header(skb), priv->dev->hard_header_len);
+	}
 	napi_gro_receive(&priv->napi, skb);
 	return packet->len - fcs_len;
 }
@@ -226,6 +267,5 @@ int ilkn_rx_receive(struct ilkn_netdev *priv, int budget)
 		ilkn_count(ring->tally, rx_packets, packets);
 		ilkn_count(ring->tally, rx_bytes, bytes);
 	}
-	ilkn_rx_refill(priv);
 	return done;
 }

@@ -143,7 +143,7 @@ void ilkn_stats_sample_channel(struct ilkn_channel *chan)
 {
 	enum ilkn_dir dir;
 
-	if (chan->users & (ILKN_WRITER | ILKN_DRAINING))
+	if (ilkn_buffered_users(chan) & (ILKN_WRITER | ILKN_DRAINING))
 		ilkn_writer_update(chan);
 	for (dir = 0; dir < ILKN_DIRS; dir++)
 		if (chan->ring[dir])

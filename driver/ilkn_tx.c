@@ -6,7 +6,8 @@
 
 #include "ilkn_netdev.h"
 
-#define ILKN_SKB_SLOTS	(MAX_SKB_FRAGS + 1)
+/* A busy netdev rings the doorbell for this many descriptors */
+#define ILKN_TX_BATCH	32
 
 static_assert(ILKN_SKB_SLOTS <= ILKN_MAX_CHAIN && ILKN_SKB_SLOTS < ILKN_MIN_RING);
 
@@ -19,6 +20,9 @@ static int ilkn_tx_frame(struct ilkn_netdev *priv, struct sk_buff *skb)
 
 	if (likely(!pad && !fcs_len))
 		return 0;
+	/* It was judged fit for the card's offloads just before the framing changed */
+	if (skb->ip_summed == CHECKSUM_PARTIAL)
+		return -EINVAL;
 	if (skb_shared(skb) || __skb_pad(skb, pad + fcs_len, false))
 		return -ENOMEM;
 
@@ -32,14 +36,14 @@ static int ilkn_tx_frame(struct ilkn_netdev *priv, struct sk_buff *skb)
 
 static void ilkn_tx_unmap(struct ilkn_ring *ring, struct ilkn_slot *slot)
 {
-	if (slot->mapped_single)
+	if (slot->kind == ILKN_SLOT_HEAD || slot->kind == ILKN_SLOT_FRAME)
 		dma_unmap_single(ilkn_ring_dev(ring), slot->dma, slot->len, DMA_TO_DEVICE);
-	else
+	else if (slot->kind == ILKN_SLOT_FRAGMENT)
 		dma_unmap_page(ilkn_ring_dev(ring), slot->dma, slot->len, DMA_TO_DEVICE);
 }
 
-/* Maps the skb into the slots from the tail on, and returns how many it took. */
-static int ilkn_tx_map(struct ilkn_ring *ring, struct sk_buff *skb)
+/* Maps the skb into the slots from @first on, and returns how many it took. */
+static int ilkn_tx_map(struct ilkn_ring *ring, u16 first, struct sk_buff *skb)
 {
 	struct skb_shared_info *shinfo = skb_shinfo(skb);
 	struct device *dev = ilkn_ring_dev(ring);
@@ -59,22 +63,26 @@ static int ilkn_tx_map(struct ilkn_ring *ring, struct sk_buff *skb)
 		if (dma_mapping_error(dev, dma))
 			goto err_unmap;
 
-		*ilkn_ring_slot(ring, ring->tail + count++) = (struct ilkn_slot) {
+		*ilkn_ring_slot(ring, first + count++) = (struct ilkn_slot) {
 			.dma = dma,
 			.len = len,
-			.mapped_single = frag < 0,
+			.kind = frag < 0 ? ILKN_SLOT_HEAD : ILKN_SLOT_FRAGMENT,
 		};
 	}
 	return count;
 
 err_unmap:
 	while (count--)
-		ilkn_tx_unmap(ring, ilkn_ring_slot(ring, ring->tail + count));
+		ilkn_tx_unmap(ring, ilkn_ring_slot(ring, first + count));
 	return -ENOMEM;
 }
 
+/* Returns the bytes that will go on the wire */
 static int ilkn_tx_post(struct ilkn_netdev *priv, struct ilkn_ring *ring, struct sk_buff *skb)
 {
+	bool offloaded = skb->ip_summed == CHECKSUM_PARTIAL;
+	struct ilkn_offload offload = {};
+	u32 longest, packets = 1;
 	struct ilkn_slot *last;
 	int count;
 
@@ -85,22 +93,44 @@ static int ilkn_tx_post(struct ilkn_netdev *priv, struct ilkn_ring *ring, struct
 		priv->stalled = false;
 	}
 
-	if (ilkn_tx_frame(priv, skb))
-		return -ENOMEM;
-	if (unlikely(!skb->len || skb->len > READ_ONCE(priv->chan->max_packet)))
+	if (ilkn_tx_frame(priv, skb) || (offloaded && !ilkn_offload_describe(skb, &offload)))
+		return -EINVAL;
+	longest = skb->len;
+	if (offload.mss) {
+		longest = min_t(u32, longest, offload.header_len + skb_shinfo(skb)->gso_size);
+		packets = DIV_ROUND_UP(skb->len - offload.header_len, skb_shinfo(skb)->gso_size);
+	}
+	if (unlikely(!longest || longest > READ_ONCE(priv->chan->max_packet)))
 		return -EMSGSIZE;
 
-	count = ilkn_tx_map(ring, skb);
+	count = ilkn_tx_map(ring, ring->tail + offloaded, skb);
 	if (count < 0)
 		return count;
 
+	if (offloaded) {
+		*ilkn_ring_slot(ring, ring->tail) = (struct ilkn_slot) { .kind = ILKN_SLOT_OFFLOAD };
+		ilkn_ring_post_offload(ring, &offload);
+	}
 	last = ilkn_ring_slot(ring, ring->tail + count - 1);
 	last->skb = skb;
-	last->packet_len = skb->len;
+	last->packets = packets;
+	last->packet_len = skb->len + (packets - 1) * offload.header_len;
 	while (count--)
 		ilkn_ring_post(ring, ilkn_ring_slot(ring, ring->tail)->len,
 			       count ? 0 : ILKN_DESC_EOP, 0);
-	return 0;
+	return last->packet_len;
+}
+
+/* While earlier packets await their completion, that can ring for the later ones. */
+static bool ilkn_tx_doorbell_can_wait(struct ilkn_netdev *priv, struct ilkn_ring *ring)
+{
+	if (!READ_ONCE(priv->moderation.usecs) || !READ_ONCE(priv->coalesce[ILKN_TX].adaptive) ||
+	    (u16)(ring->tail - ring->kicked) >= ILKN_TX_BATCH)
+		return false;
+
+	/* Either we see that all is reaped, or ilkn_tx_complete() sees the tail */
+	smp_mb();
+	return READ_ONCE(ring->next) != ring->kicked;
 }
 
 netdev_tx_t ilkn_tx_xmit(struct sk_buff *skb, struct net_device *dev)
@@ -108,8 +138,9 @@ netdev_tx_t ilkn_tx_xmit(struct sk_buff *skb, struct net_device *dev)
 	struct netdev_queue *txq = netdev_get_tx_queue(dev, 0);
 	struct ilkn_netdev *priv = netdev_priv(dev);
 	struct ilkn_ring *ring = priv->chan->ring[ILKN_TX];
+	int bytes = ilkn_tx_post(priv, ring, skb);
 
-	if (unlikely(ilkn_tx_post(priv, ring, skb))) {
+	if (unlikely(bytes < 0)) {
 		ilkn_count(ring->tally, tx_dropped, 1);
 		dev_kfree_skb_any(skb);
 		/* Earlier packets may have left the doorbell to this one */
@@ -126,77 +157,99 @@ netdev_tx_t ilkn_tx_xmit(struct sk_buff *skb, struct net_device *dev)
 			netif_tx_start_queue(txq);
 	}
 
-	if (__netdev_tx_sent_queue(txq, skb->len, netdev_xmit_more()))
+	if (__netdev_tx_sent_queue(txq, bytes, netdev_xmit_more()) &&
+	    (netif_xmit_stopped(txq) || skb_is_gso(skb) || !ilkn_tx_doorbell_can_wait(priv, ring)))
 		ilkn_ring_kick(ring);
 	return NETDEV_TX_OK;
 }
 
-/* Frees the slots that the card has completed; returns their bytes and *packets. */
-static u32 ilkn_tx_reap(struct ilkn_ring *ring, int budget, u32 *packets)
+struct ilkn_tx_totals {
+	u32 packets;
+	u32 skbs;
+	u32 skb_bytes;
+	u32 xsk_buffers;
+	u64 bytes;
+};
+
+/* Frees the slots up to @end. A negative @budget says that they were not sent. */
+static struct ilkn_tx_totals ilkn_tx_free_slots(struct ilkn_netdev *priv, u16 end, int budget)
 {
-	u32 bytes = 0;
+	struct ilkn_ring *ring = priv->chan->ring[ILKN_TX];
+	struct ilkn_tx_totals totals = {};
 	u16 index;
 
-	*packets = 0;
-	ilkn_ring_update_head(ring);
-	for (index = ring->next; index != ring->head; index++) {
+	for (index = ring->next; index != end; index++) {
 		struct ilkn_slot *slot = ilkn_ring_slot(ring, index);
 
 		ilkn_tx_unmap(ring, slot);
-		if (!slot->skb)
-			continue;
-		bytes += slot->packet_len;
-		++*packets;
-		napi_consume_skb(slot->skb, budget);
+		totals.packets += slot->packets;
+		totals.bytes += slot->packet_len;
+		if (slot->kind == ILKN_SLOT_XSK) {
+			totals.xsk_buffers++;
+		} else if (slot->kind == ILKN_SLOT_FRAME) {
+			xdp_return_frame(slot->frame);
+		} else if (slot->skb) {
+			totals.skbs++;
+			totals.skb_bytes += slot->packet_len;
+			if (budget < 0)
+				kfree_skb(slot->skb);
+			else
+				napi_consume_skb(slot->skb, budget);
+		}
 	}
 	/* The slots are done with before ilkn_tx_xmit() can see their room */
-	smp_store_release(&ring->next, index);
+	smp_store_release(&ring->next, end);
 
-	if (*packets) {
-		ilkn_count(ring->tally, tx_packets, *packets);
-		ilkn_count(ring->tally, tx_bytes, bytes);
-	}
-	return bytes;
+	if (totals.xsk_buffers)
+		ilkn_xsk_complete(priv, totals.xsk_buffers);
+	return totals;
 }
 
-void ilkn_tx_complete(struct ilkn_netdev *priv, int budget)
+static struct ilkn_tx_totals ilkn_tx_reap(struct ilkn_netdev *priv, int budget)
+{
+	struct ilkn_ring *ring = priv->chan->ring[ILKN_TX];
+	struct ilkn_tx_totals totals;
+
+	ilkn_ring_update_head(ring);
+	totals = ilkn_tx_free_slots(priv, ring->head, budget);
+	if (totals.packets) {
+		ilkn_count(ring->tally, tx_packets, totals.packets);
+		ilkn_count(ring->tally, tx_bytes, totals.bytes);
+	}
+	return totals;
+}
+
+/* Returns how many packets the card has sent since the last call. */
+u32 ilkn_tx_complete(struct ilkn_netdev *priv, int budget)
 {
 	struct netdev_queue *txq = netdev_get_tx_queue(priv->dev, 0);
 	struct ilkn_ring *ring = priv->chan->ring[ILKN_TX];
-	u32 packets, bytes;
+	struct ilkn_tx_totals totals = ilkn_tx_reap(priv, budget);
 
-	bytes = ilkn_tx_reap(ring, budget, &packets);
-	if (!packets)
-		return;
-	netdev_tx_completed_queue(txq, packets, bytes);
+	if (!totals.packets)
+		return 0;
+	netdev_tx_completed_queue(txq, totals.skbs, totals.skb_bytes);
 
-	/* Pairs with the barrier in ilkn_tx_xmit() */
+	/* Pairs with the barriers in ilkn_tx_xmit() and ilkn_tx_doorbell_can_wait() */
 	smp_mb();
-	if (!netif_tx_queue_stopped(txq))
-		return;
+	if (!netif_tx_queue_stopped(txq) && READ_ONCE(ring->tail) == READ_ONCE(ring->kicked))
+		return totals.packets;
 
 	/* Under the lock, or a wake could outlive the room that it saw */
 	__netif_tx_lock(txq, smp_processor_id());
-	if (ilkn_ring_room(ring) >= ILKN_SKB_SLOTS)
+	ilkn_ring_kick(ring);
+	if (netif_tx_queue_stopped(txq) && ilkn_ring_room(ring) >= ILKN_SKB_SLOTS)
 		netif_tx_wake_queue(txq);
 	__netif_tx_unlock(txq);
+	return totals.packets;
 }
 
 /* Empties a stopped ring */
 void ilkn_tx_purge(struct ilkn_netdev *priv)
 {
 	struct ilkn_ring *ring = priv->chan->ring[ILKN_TX];
-	u32 packets;
 
-	ilkn_tx_reap(ring, 0, &packets);
-	for (; ring->next != ring->tail; ring->next++) {
-		struct ilkn_slot *slot = ilkn_ring_slot(ring, ring->next);
-
-		ilkn_tx_unmap(ring, slot);
-		if (slot->skb) {
-			ilkn_count(ring->tally, tx_dropped, 1);
-			kfree_skb(slot->skb);
-		}
-	}
+	ilkn_tx_reap(priv, 0);
+	ilkn_count(ring->tally, tx_dropped, ilkn_tx_free_slots(priv, ring->tail, -1).packets);
 	netdev_reset_queue(priv->dev);
 }

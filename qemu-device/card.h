@@ -27,6 +27,8 @@ typedef struct IlknBuild {
     uint32_t fixed_burst_max;
     bool coalesce;
     bool clock;
+    bool checksum;
+    bool segment;
 } IlknBuild;
 
 typedef struct IlknSetting {
@@ -66,6 +68,9 @@ typedef struct IlknProbes {
     uint64_t dma_accesses;
     uint64_t top_dma_address;
     uint64_t late_arms;
+    uint64_t register_reads;
+    uint64_t register_writes;
+    uint64_t interrupts;
 } IlknProbes;
 
 struct IlknCard {

@@ -8,6 +8,7 @@ ilkn_files = files(
   'fifo.c',
   'link.c',
   'link_status.c',
+  'offload.c',
   'pci.c',
   'queue.c',
   'record.c',

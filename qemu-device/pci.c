@@ -105,6 +105,7 @@ void ilkn_send_message(IlknCard *card, unsigned vector)
         return;
     }
     trace_ilkn_interrupt(card->name, vector);
+    card->probes.interrupts++;
     if (msix_enabled(pci)) {
         msix_notify(pci, vector);
     } else if (!msi_enabled(pci)) {
@@ -156,6 +157,7 @@ static MemTxResult ilkn_mmio_read(void *opaque, hwaddr addr, uint64_t *value,
                                        ilkn_register_read(card, addr));
     }
     trace_ilkn_read(card->name, addr, *value);
+    card->probes.register_reads++;
     return result;
 }
 
@@ -166,6 +168,7 @@ static MemTxResult ilkn_mmio_write(void *opaque, hwaddr addr, uint64_t value,
     MemTxResult result = check_access(card, addr, size);
 
     trace_ilkn_write(card->name, addr, value);
+    card->probes.register_writes++;
     if (result == MEMTX_OK && !card->pulled) {
         ilkn_register_write(card, addr, value);
     }
@@ -343,6 +346,9 @@ static void ilkn_instance_init(Object *object)
         { "dma-accesses", &card->probes.dma_accesses },
         { "top-dma-address", &card->probes.top_dma_address },
         { "late-arms", &card->probes.late_arms },
+        { "register-reads", &card->probes.register_reads },
+        { "register-writes", &card->probes.register_writes },
+        { "interrupts", &card->probes.interrupts },
     };
 
     card->owner = object;
@@ -372,6 +378,8 @@ ILKN_PROPERTY_LIST(ilkn_properties,
                        card.build.fixed_burst_max, 0),
     DEFINE_PROP_BOOL("coalesce", IlknState, card.build.coalesce, true),
     DEFINE_PROP_BOOL("clock", IlknState, card.build.clock, true),
+    DEFINE_PROP_BOOL("checksum", IlknState, card.build.checksum, true),
+    DEFINE_PROP_BOOL("segment", IlknState, card.build.segment, true),
     DEFINE_PROP_BOOL("msix", IlknState, msix, true),
     DEFINE_PROP_BOOL("msi", IlknState, msi, true),
     DEFINE_PROP_UINT64("serial", IlknState, serial, 0),

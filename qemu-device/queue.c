@@ -29,7 +29,8 @@ static uint32_t read_ring(const IlknRing *ring, unsigned offset)
     case ILKN_RING_REG_SIZE:
         return ring->size;
     case ILKN_RING_REG_CONTROL:
-        return ring->active ? ILKN_RING_ENABLE : 0;
+        return !ring->active ? 0 :
+               ILKN_RING_ENABLE | (ring->checksum ? ILKN_RING_CHECKSUM : 0);
     case ILKN_RING_REG_STATUS:
         return (ring->active ? ILKN_RING_ACTIVE : 0) |
                (ring->halted ? ILKN_RING_HALTED : 0) |
@@ -177,6 +178,26 @@ static void write_tail(IlknRing *ring, uint16_t tail)
     }
 }
 
+static void write_control(IlknRing *ring, uint32_t value)
+{
+    IlknCard *card = ring->queue->card;
+    bool can_sum = card->build.checksum && ring == &ring->queue->rx.ring;
+    bool checksum = value & ILKN_RING_CHECKSUM;
+
+    if (!ilkn_check_bits(card, "RING_REG_CONTROL", value, ILKN_RING_ENABLE |
+                         (can_sum ? ILKN_RING_CHECKSUM : 0))) {
+        return;
+    }
+    if (!(value & ILKN_RING_ENABLE)) {
+        stop_ring(ring);
+    } else if (!ring->active) {
+        ring->checksum = checksum;
+        start_ring(ring);
+    } else if (checksum != ring->checksum) {
+        refuse(ring, "RING_CHECKSUM changes while active");
+    }
+}
+
 static void write_ring(IlknRing *ring, unsigned offset, uint32_t value)
 {
     IlknCard *card = ring->queue->card;
@@ -186,12 +207,7 @@ static void write_ring(IlknRing *ring, unsigned offset, uint32_t value)
         write_geometry(ring, offset, value);
         break;
     case ILKN_RING_REG_CONTROL:
-        if (!value) {
-            stop_ring(ring);
-        } else if (ilkn_check_bits(card, "RING_REG_CONTROL", value,
-                                   ILKN_RING_ENABLE) && !ring->active) {
-            start_ring(ring);
-        }
+        write_control(ring, value);
         break;
     case ILKN_RING_REG_TAIL:
         if (ilkn_check_bits(card, "RING_REG_TAIL", value, UINT16_MAX)) {

@@ -6,6 +6,7 @@
 #include "qemu/queue.h"
 #include "qemu/timer.h"
 #include "fifo.h"
+#include "offload.h"
 #include "protocol/reassembly.h"
 #include "uapi/ilkn_hw.h"
 
@@ -24,6 +25,7 @@ typedef struct IlknRing {
     uint64_t head_addr;
     uint32_t size;
     uint32_t coalesce;
+    bool checksum;              /* RX completions carry a sum, not a time */
     bool active;
     bool halted;
 
@@ -59,8 +61,9 @@ typedef struct IlknTxRing {
     uint16_t source;
     uint32_t source_offset;
     uint8_t *stage;
-    uint32_t stage_at;
+    const uint8_t *ahead;       /* in the stage, or in the offload's packet */
     uint32_t staged;
+    IlknOffload offload;
 
     int32_t credit;             /* bytes left in its turn */
     QTAILQ_ENTRY(IlknTxRing) ready;
@@ -73,6 +76,7 @@ typedef struct IlknRxRing {
     IlknReassembly reassembly;
     IlknFifo fifo;
     uint32_t filled;            /* bytes in the buffer at the head */
+    uint16_t sum;               /* of the packet so far */
     uint16_t written_back;      /* completions before this are in host memory */
     uint64_t overflows;
     uint64_t discards;

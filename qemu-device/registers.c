@@ -178,7 +178,9 @@ static uint32_t read_other(IlknCard *card, unsigned offset)
         return ilkn_half(ilkn_card_clock(card), offset);
     case ILKN_REG_CAP_FEATURES:
         return (build->coalesce ? ILKN_FEATURE_COALESCE : 0) |
-               (build->clock ? ILKN_FEATURE_CLOCK : 0);
+               (build->clock ? ILKN_FEATURE_CLOCK : 0) |
+               (build->checksum ? ILKN_FEATURE_CHECKSUM : 0) |
+               (build->checksum && build->segment ? ILKN_FEATURE_SEGMENT : 0);
     case ILKN_REG_CAP_LANES:
         return build->lanes;
     case ILKN_REG_CAP_LANE_RATE:

@@ -44,6 +44,7 @@ void ilkn_rx_ring_start(IlknRxRing *rx)
     IlknCard *card = queue->card;
 
     rx->filled = 0;
+    rx->sum = 0;
     rx->written_back = 0;
     rx->overflows = 0;
     rx->discards = 0;
@@ -216,12 +217,16 @@ static uint32_t drain_piece(IlknRxRing *rx, uint64_t now)
         ilkn_ring_halt(ring, "DMA error writing a buffer at 0x%" PRIx64, addr);
         return 0;
     }
+    if (ring->checksum) {
+        /* Only a packet's last piece can have an odd length. */
+        rx->sum = ilkn_checksum_add(rx->sum, data, bytes);
+    }
     user = ilkn_fifo_front(&rx->fifo)->user;
     flags = ilkn_fifo_pop(&rx->fifo, bytes);
     rx->filled += bytes;
     if (flags || bytes == room) {
         *desc = (struct ilkn_desc) {
-            .time = cpu_to_le64(now),
+            .time = cpu_to_le64(ring->checksum ? rx->sum : now),
             .len = cpu_to_le32(ilkn_defects_report(card, ILKN_LIE_LENGTH,
                                                    rx->filled)),
             .flags = cpu_to_le16(ilkn_defects_report(card, ILKN_LIE_FLAGS,
@@ -229,6 +234,7 @@ static uint32_t drain_piece(IlknRxRing *rx, uint64_t now)
             .user = user,
         };
         rx->filled = 0;
+        rx->sum = flags ? 0 : rx->sum;
         ilkn_ring_complete(ring, ring->head + 1);
     }
     return bytes;

@@ -233,6 +233,8 @@ void ilkn_scheduler_packet_sent(void *opaque, unsigned channel, uint64_t tag)
 
     if (tx) {
         card->scheduler.awaiting_eop = NULL;
-        ilkn_ring_complete(&tx->ring, tx->chain_end);
+        if (!ilkn_offload_has_more(&tx->offload)) {
+            ilkn_ring_complete(&tx->ring, tx->chain_end);
+        }
     }
 }

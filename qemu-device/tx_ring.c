@@ -23,6 +23,7 @@ void ilkn_tx_ring_end(IlknTxRing *tx)
     QTAILQ_REMOVE(&tx->ring.queue->card->tx_rings, tx, running);
     ilkn_scheduler_remove(tx);
     g_clear_pointer(&tx->stage, g_free);
+    ilkn_offload_free(&tx->offload);
 }
 
 void ilkn_tx_ring_doorbell(IlknTxRing *tx)
@@ -40,7 +41,8 @@ void ilkn_tx_ring_doorbell(IlknTxRing *tx)
 bool ilkn_tx_ring_has_work(const IlknTxRing *tx)
 {
     return ilkn_ring_is_running(&tx->ring) &&
-           (tx->left || (tx->chain_end != tx->ring.tail && !tx->awaits_tail));
+           (tx->left || ilkn_offload_has_more(&tx->offload) ||
+            (tx->chain_end != tx->ring.tail && !tx->awaits_tail));
 }
 
 static bool check_descriptor(IlknRing *ring, uint16_t index, uint32_t so_far)
@@ -59,7 +61,15 @@ static bool check_descriptor(IlknRing *ring, uint16_t index, uint32_t so_far)
     return !ring->halted;
 }
 
-static bool start_packet(IlknTxRing *tx)
+static bool asks_for_offload(IlknRing *ring, uint16_t index)
+{
+    const struct ilkn_desc *desc = ilkn_ring_desc(ring, index);
+
+    return ring->queue->card->build.checksum && !desc->len && !desc->reserved &&
+           le16_to_cpu(desc->flags) == ILKN_DESC_OFFLOAD;
+}
+
+static bool find_chain(IlknTxRing *tx)
 {
     IlknRing *ring = &tx->ring;
     uint16_t first = tx->chain_end;
@@ -73,8 +83,13 @@ static bool start_packet(IlknTxRing *tx)
             tx->awaits_tail = true;
             return false;
         }
-        if ((index == ring->fetched && !ilkn_ring_fetch(ring, first)) ||
-            !check_descriptor(ring, index, length)) {
+        if (index == ring->fetched && !ilkn_ring_fetch(ring, first)) {
+            return false;
+        }
+        if (index == first && asks_for_offload(ring, index)) {
+            continue;
+        }
+        if (!check_descriptor(ring, index, length)) {
             return false;
         }
         length += le32_to_cpu(desc->len);
@@ -92,34 +107,76 @@ static bool start_packet(IlknTxRing *tx)
     return false;
 }
 
-static bool fill_stage(IlknTxRing *tx)
+static bool read_chain(IlknTxRing *tx, uint8_t *to, uint32_t wanted)
 {
     IlknRing *ring = &tx->ring;
-    uint32_t wanted = MIN(tx->left, STAGE_SIZE);
 
-    if (tx->staged) {
-        memmove(tx->stage, tx->stage + tx->stage_at, tx->staged);
-    }
-    tx->stage_at = 0;
-    while (tx->staged < wanted) {
+    while (wanted) {
         const struct ilkn_desc *desc = ilkn_ring_desc(ring, tx->source);
         uint64_t addr = le64_to_cpu(desc->addr) + tx->source_offset;
         uint32_t in_buffer = le32_to_cpu(desc->len) - tx->source_offset;
-        uint32_t bytes = MIN(in_buffer, wanted - tx->staged);
+        uint32_t bytes = MIN(in_buffer, wanted);
 
-        if (!ilkn_dma_read(ring->queue->card, addr, tx->stage + tx->staged,
-                           bytes)) {
+        if (!ilkn_dma_read(ring->queue->card, addr, to, bytes)) {
             ilkn_ring_halt(ring, "DMA error reading a buffer at 0x%" PRIx64,
                            addr);
             return false;
         }
-        tx->staged += bytes;
+        to += bytes;
+        wanted -= bytes;
         tx->source_offset += bytes;
         if (bytes == in_buffer) {
             tx->source++;
             tx->source_offset = 0;
         }
     }
+    return true;
+}
+
+static bool fill_stage(IlknTxRing *tx)
+{
+    uint32_t kept = tx->staged;
+
+    if (kept) {
+        memmove(tx->stage, tx->ahead, kept);
+    }
+    tx->ahead = tx->stage;
+    tx->staged = MIN(tx->left, STAGE_SIZE);
+    return read_chain(tx, tx->stage + kept, tx->staged - kept);
+}
+
+/* A checksum comes before the bytes that it covers, so all are read first. */
+static bool load_offload(IlknTxRing *tx)
+{
+    IlknRing *ring = &tx->ring;
+    uint16_t index = tx->source++;
+    const struct ilkn_offload *request = &ilkn_ring_desc(ring, index)->offload;
+    const char *wrong = request->mss && !ring->queue->card->build.segment ?
+                        "this card does not segment" :
+                        ilkn_offload_begin(&tx->offload, request, tx->left);
+
+    if (wrong) {
+        ilkn_ring_halt(ring, "offload descriptor %u: %s", index, wrong);
+        return false;
+    }
+    return read_chain(tx, tx->offload.packet, tx->left);
+}
+
+static bool start_packet(IlknTxRing *tx)
+{
+    if (!ilkn_offload_has_more(&tx->offload)) {
+        if (!find_chain(tx)) {
+            return false;
+        }
+        if (!asks_for_offload(&tx->ring, tx->source)) {
+            return true;
+        }
+        if (!load_offload(tx)) {
+            return false;
+        }
+    }
+    tx->ahead = ilkn_offload_next(&tx->offload, &tx->left);
+    tx->staged = tx->left;
     return true;
 }
 
@@ -136,8 +193,8 @@ bool ilkn_tx_ring_take_burst(IlknTxRing *tx, IlknBurst *burst, uint8_t *data)
     if (tx->staged < length && !fill_stage(tx)) {
         return false;
     }
-    memcpy(data, tx->stage + tx->stage_at, length);
-    tx->stage_at += length;
+    memcpy(data, tx->ahead, length);
+    tx->ahead += length;
     tx->staged -= length;
     tx->left -= length;
 

@@ -9,10 +9,10 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#define ILKN_API_VERSION	1
+#define ILKN_API_VERSION	2
 
 /*
- * The structures only ever grow at the end. The driver takes their size from
+ * The ioctls' structures only grow at the end. The driver takes their size from
  * the ioctl number: it zeroes what it does not know in a reply, and requires
  * zeros there in a request.
  */
@@ -102,6 +102,87 @@ struct ilkn_counters {
 	__aligned_u64 rx_xoff_ns;
 };
 
+/* Mapped rings, from version 2. See Documentation/zero-copy.rst. */
+#define ILKN_RINGS_RX		0x1
+#define ILKN_RINGS_DMABUF	0x2
+
+#define ILKN_RINGS_MAX_ENTRIES	16384
+#define ILKN_RINGS_MAX_SIZE	(1 << 30)
+
+/**
+ * struct ilkn_rings_setup - the memory and the rings for one direction
+ * @flags: ILKN_RINGS_RX to receive and not send; ILKN_RINGS_DMABUF
+ * @entries: of each ring; a power of two
+ * @address: of the memory, or its offset in the dma-buf; a multiple of the page size
+ * @size: of the memory; a multiple of the page size
+ * @dmabuf: with ILKN_RINGS_DMABUF its descriptor, and otherwise zero
+ * @reserved: zero
+ */
+struct ilkn_rings_setup {
+	__u32 flags;
+	__u32 entries;
+	__aligned_u64 address;
+	__aligned_u64 size;
+	__s32 dmabuf;
+	__u32 reserved;
+};
+
+/**
+ * struct ilkn_rings_header - starts the mapping; the requests follow, then the results
+ * @submitted: requests that the program has written, ever
+ * @consumed: results that it has read
+ * @program_reserved: zero
+ * @completed: results that the driver has written
+ * @driver_reserved: ignore
+ *
+ * Request and result N are in slot N modulo the entries of their rings.
+ */
+struct ilkn_rings_header {
+	__u32 submitted;
+	__u32 consumed;
+	__u32 program_reserved[30];
+	__u32 completed;
+	__u32 driver_reserved[31];
+};
+
+/**
+ * struct ilkn_request - a packet to send, or a buffer to fill
+ * @offset: in the registered memory
+ * @length: in bytes
+ * @user_byte: bits 31:24 of a packet to send; zero for a buffer
+ * @flags: zero
+ * @reserved: zero
+ */
+struct ilkn_request {
+	__aligned_u64 offset;
+	__u32 length;
+	__u8 user_byte;
+	__u8 flags;
+	__u16 reserved;
+};
+
+/* The packet goes on in the next buffer */
+#define ILKN_RESULT_MORE	0x1
+
+/**
+ * struct ilkn_result - what became of a request
+ * @time_ns: when receiving, CLOCK_REALTIME as it reached the memory
+ * @length: bytes sent, or put in the buffer
+ * @error: zero, or an errno
+ * @flags: ILKN_RESULT_*
+ * @user_byte: bits 31:24 as received
+ */
+struct ilkn_result {
+	__aligned_u64 time_ns;
+	__u32 length;
+	__u16 error;
+	__u8 flags;
+	__u8 user_byte;
+};
+
+#define ILKN_RINGS_BYTES(entries) (sizeof(struct ilkn_rings_header) + \
+	(entries) * (sizeof(struct ilkn_request) + sizeof(struct ilkn_result)))
+
 #define ILKN_IOC_MAGIC		0xbb
 
 #define ILKN_IOC_GET_INFO	_IOR(ILKN_IOC_MAGIC, 0x40, struct ilkn_info)
@@ -109,6 +190,9 @@ struct ilkn_counters {
 #define ILKN_IOC_SET_OPTIONS	_IOW(ILKN_IOC_MAGIC, 0x42, struct ilkn_options)
 #define ILKN_IOC_GET_PACKET	_IOR(ILKN_IOC_MAGIC, 0x43, struct ilkn_packet_info)
 #define ILKN_IOC_GET_COUNTERS	_IOR(ILKN_IOC_MAGIC, 0x44, struct ilkn_counters)
+/* The first returns a new descriptor, to map, to poll, and for the second */
+#define ILKN_IOC_CREATE_RINGS	_IOW(ILKN_IOC_MAGIC, 0x45, struct ilkn_rings_setup)
+#define ILKN_IOC_SYNC_RINGS	_IO(ILKN_IOC_MAGIC, 0x46)
 
 /* IFLA_INFO_DATA of a channel netdev */
 enum {

@@ -35,7 +35,7 @@
 #define   ILKN_VERSION_MINOR		0x0000ffff
 #define   ILKN_VERSION_MAJOR		0xffff0000
 #define   ILKN_THIS_MAJOR		1
-#define   ILKN_THIS_MINOR		0
+#define   ILKN_THIS_MINOR		1
 #define ILKN_REG_ZERO			0x0008
 #define ILKN_REG_SCRATCH		0x000c
 #define ILKN_REG_RESET			0x0010
@@ -44,6 +44,8 @@
 #define ILKN_REG_CAP_FEATURES		0x0040
 #define   ILKN_FEATURE_COALESCE		0x00000001
 #define   ILKN_FEATURE_CLOCK		0x00000002
+#define   ILKN_FEATURE_CHECKSUM		0x00000004
+#define   ILKN_FEATURE_SEGMENT		0x00000008
 #define ILKN_REG_CAP_LANES		0x0044
 #define ILKN_REG_CAP_LANE_RATE		0x0048
 #define ILKN_REG_CAP_CHANNELS		0x004c
@@ -250,6 +252,7 @@ enum ilkn_lane_counter {
 #define ILKN_RING_REG_SIZE		0x10
 #define ILKN_RING_REG_CONTROL		0x14
 #define   ILKN_RING_ENABLE		0x00000001
+#define   ILKN_RING_CHECKSUM		0x00000002
 #define ILKN_RING_REG_STATUS		0x18
 #define   ILKN_RING_ACTIVE		0x00000001
 #define   ILKN_RING_HALTED		0x00000002
@@ -265,11 +268,22 @@ enum ilkn_lane_counter {
 #define ILKN_HEAD_INDEX			0x0000ffff
 #define ILKN_HEAD_HALTED		0x80000000
 
+/* What a TX descriptor with ILKN_DESC_OFFLOAD asks for its chain */
+struct ilkn_offload {
+	__le16 sum_start;
+	__le16 sum_offset;
+	__le16 mss;
+	__u8 ip_start;
+	__u8 header_len;
+};
+
 /* One slot of either ring. The card overwrites an RX slot to complete it. */
 struct ilkn_desc {
 	union {
 		__le64 addr;
 		__le64 time;
+		__le16 sum;
+		struct ilkn_offload offload;
 	};
 	__le32 len;
 	__le16 flags;
@@ -278,6 +292,7 @@ struct ilkn_desc {
 };
 
 #define ILKN_DESC_EOP			0x0001
+#define ILKN_DESC_OFFLOAD		0x0002
 #define ILKN_DESC_DAMAGED		0x0100
 #define ILKN_DESC_LINK_LOST		0x0200
 #define ILKN_DESC_ABORTED		0x0400

@@ -7,12 +7,13 @@ import pytest
 
 from harness.contract import DATASHEET, HEADER, header_names, rows_with
 
-BITS_OF_TYPE = {"__le64": 64, "__le32": 32, "__le16": 16, "__u8": 8}
+BITS_OF_TYPE = {"__le64": 64, "__le32": 32, "__le16": 16, "__u8": 8,
+                "ilkn_offload": 64}
 
 
-def header_fields(header):
-    """Return each descriptor field's offset and width."""
-    body = re.search(r"^struct ilkn_desc \{\n(.*?)^\};", header,
+def header_fields(header, struct):
+    """Return each field's offset and width."""
+    body = re.search(rf"^struct {struct} \{{\n(.*?)^\}};", header,
                      re.M | re.S).group(1)
     fields, offset = {}, 0
     for member in re.findall(r"union \{.*?\};|\w+ \w+;", body, re.S):
@@ -25,7 +26,9 @@ def header_fields(header):
 
 def disagreements(header, datasheet):
     """Return the names that only one has, or that differ."""
-    in_header = [*header_names(header).items(), *header_fields(header).items()]
+    in_header = [*header_names(header).items(),
+                 *header_fields(header, "ilkn_desc").items(),
+                 *header_fields(header, "ilkn_offload").items()]
     in_datasheet = [
         *[(row["Name"], int(row["Value"], 0))
           for row in rows_with("Name", datasheet)],

@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Memory that a program registers. Getting and putting it may wait for the
+ * program, so they take no lock of ours; mapping and unmapping need the card.
+ */
+
+#include <linux/dma-resv.h>
+#include <linux/mm.h>
+#include <linux/module.h>
+
+#include "ilkn_direct.h"
+
+#define ILKN_PIN_BATCH	512
+
+MODULE_IMPORT_NS(DMA_BUF);
+
+static const char *ilkn_why_not_pinned(unsigned long address, int err)
+{
+	struct vm_area_struct *vma;
+	bool no_pages;
+
+	if (err == -EREMOTEIO)
+		return "P2PDMA memory can be pinned only for one read or write";
+	if (err != -EFAULT || mmap_read_lock_killable(current->mm))
+		return NULL;
+
+	vma = vma_lookup(current->mm, untagged_addr(address));
+	no_pages = vma && vma->vm_flags & (VM_IO | VM_PFNMAP);
+	mmap_read_unlock(current->mm);
+	return no_pages ? "this device memory has no pages: use its dma-buf, or P2PDMA" : NULL;
+}
+
+/* Pins all of them, or none. */
+int ilkn_pin_pages(struct ilkn_port *port, unsigned long address, int count, unsigned int flags,
+		   struct page **pages)
+{
+	const char *why;
+	int done, got;
+
+	for (done = 0; done < count; done += got, address += got * PAGE_SIZE) {
+		got = pin_user_pages_fast(address, min(count - done, ILKN_PIN_BATCH), flags,
+					  pages + done);
+		if (got <= 0)
+			goto err_unpin;
+		cond_resched();
+	}
+	return 0;
+
+err_unpin:
+	unpin_user_pages(pages, done);
+	why = ilkn_why_not_pinned(address, got);
+	if (!why)
+		return got ?: -EFAULT;
+	dev_warn_ratelimited(&port->pdev->dev, "ilkn%u: %s\n", port->index, why);
+	return -EOPNOTSUPP;
+}
+
+static int ilkn_memory_get_pages(struct ilkn_memory *memory, struct ilkn_port *port, u64 address)
+{
+	struct page **pages;
+	int err = -ENOMEM;
+
+	if (address > ULONG_MAX)
+		return -EFAULT;
+	if (mm_account_pinned_pages(&memory->account, memory->size))
+		return -ENOBUFS;
+
+	/* Writable even to send, or the program's first store would go to a copy */
+	pages = kvmalloc_array(memory->num_pages, sizeof(*pages), GFP_KERNEL_ACCOUNT);
+	if (pages)
+		err = ilkn_pin_pages(port, address, memory->num_pages, FOLL_WRITE | FOLL_LONGTERM,
+				     pages);
+	if (err) {
+		kvfree(pages);
+		mm_unaccount_pinned_pages(&memory->account);
+		return err;
+	}
+	memory->pages = pages;
+	return 0;
+}
+
+static int ilkn_memory_get_dmabuf(struct ilkn_memory *memory, int fd, u64 offset)
+{
+	fmode_t needed = memory->dma_dir == DMA_TO_DEVICE ? FMODE_READ : FMODE_WRITE;
+	struct dma_buf *dmabuf;
+	int err = 0;
+
+	if (!IS_ENABLED(CONFIG_DMA_SHARED_BUFFER))
+		return -EOPNOTSUPP;
+	dmabuf = dma_buf_get(fd);
+	if (IS_ERR(dmabuf))
+		return PTR_ERR(dmabuf);
+
+	if (!(dmabuf->file->f_mode & needed))
+		err = -EACCES;
+	else if (offset > dmabuf->size || memory->size > dmabuf->size - offset)
+		err = -EFAULT;
+	if (err) {
+		dma_buf_put(dmabuf);
+		return err;
+	}
+	memory->dmabuf = dmabuf;
+	memory->first_page = offset >> PAGE_SHIFT;
+	return 0;
+}
+
+int ilkn_memory_get(struct ilkn_memory *memory, struct ilkn_direct *direct,
+		    const struct ilkn_rings_setup *setup)
+{
+	int err;
+
+	if (!setup->size || (setup->address | setup->size) & (PAGE_SIZE - 1))
+		return -EINVAL;
+	if (setup->size > ILKN_RINGS_MAX_SIZE)
+		return -E2BIG;
+
+	*memory = (struct ilkn_memory) {
+		.size = setup->size,
+		.num_pages = setup->size >> PAGE_SHIFT,
+		.dma_dir = ilkn_direct_dma_dir(direct),
+	};
+	err = setup->flags & ILKN_RINGS_DMABUF ?
+	      ilkn_memory_get_dmabuf(memory, setup->dmabuf, setup->address) :
+	      ilkn_memory_get_pages(memory, direct->chan->port, setup->address);
+	if (err)
+		return err;
+
+	memory->dma = kvmalloc_array(memory->num_pages, sizeof(*memory->dma), GFP_KERNEL_ACCOUNT);
+	if (!memory->dma) {
+		ilkn_memory_put(memory);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+void ilkn_memory_put(struct ilkn_memory *memory)
+{
+	if (memory->pages) {
+		unpin_user_pages_dirty_lock(memory->pages, memory->num_pages,
+					    memory->dma_dir == DMA_FROM_DEVICE);
+		kvfree(memory->pages);
+		mm_unaccount_pinned_pages(&memory->account);
+	} else if (IS_ENABLED(CONFIG_DMA_SHARED_BUFFER)) {
+		dma_buf_put(memory->dmabuf);
+	}
+	kvfree(memory->dma);
+}
+
+static void ilkn_memory_unmap_pages(struct ilkn_memory *memory, struct device *dev,
+				    unsigned long count)
+{
+	while (count--) {
+		dma_unmap_page_attrs(dev, memory->dma[count], PAGE_SIZE, memory->dma_dir,
+				     DMA_ATTR_SKIP_CPU_SYNC);
+		cond_resched();
+	}
+}
+
+/* Page by page, so that each packet can sync just its own bytes. */
+static int ilkn_memory_map_pages(struct ilkn_memory *memory, struct device *dev)
+{
+	unsigned long i;
+
+	for (i = 0; i < memory->num_pages; i++) {
+		memory->dma[i] = dma_map_page_attrs(dev, memory->pages[i], 0, PAGE_SIZE,
+						    memory->dma_dir,
+						    DMA_ATTR_SKIP_CPU_SYNC | DMA_ATTR_NO_WARN);
+		if (dma_mapping_error(dev, memory->dma[i])) {
+			ilkn_memory_unmap_pages(memory, dev, i);
+			return -ENOMEM;
+		}
+		cond_resched();
+	}
+	return 0;
+}
+
+/* A pinned buffer stays where it is. */
+static void ilkn_memory_move_notify(struct dma_buf_attachment *attachment)
+{
+}
+
+/* Only such an importer is offered the exporter's own BAR */
+static const struct dma_buf_attach_ops ilkn_memory_importer = {
+	.allow_peer2peer	= true,
+	.move_notify		= ilkn_memory_move_notify,
+};
+
+static int ilkn_memory_list_dmabuf(struct ilkn_memory *memory)
+{
+	struct sg_dma_page_iter iter;
+	unsigned long count = 0;
+	long left;
+
+	/* The exporter may still be moving or clearing it */
+	left = dma_resv_wait_timeout(memory->dmabuf->resv, DMA_RESV_USAGE_KERNEL, true, 10 * HZ);
+	if (left <= 0)
+		return left ?: -ETIMEDOUT;
+
+	for_each_sgtable_dma_page(memory->table, &iter, memory->first_page) {
+		memory->dma[count++] = sg_page_iter_dma_address(&iter);
+		if (count == memory->num_pages)
+			return 0;
+	}
+	return -EFAULT;
+}
+
+static int ilkn_memory_map_dmabuf(struct ilkn_memory *memory, struct device *dev)
+{
+	struct dma_buf *dmabuf = memory->dmabuf;
+	int err;
+
+	memory->attachment = dma_buf_dynamic_attach(dmabuf, dev, &ilkn_memory_importer, NULL);
+	if (IS_ERR(memory->attachment))
+		return PTR_ERR(memory->attachment);
+
+	dma_resv_lock(dmabuf->resv, NULL);
+	err = dma_buf_pin(memory->attachment);
+	if (err)
+		goto err_detach;
+	memory->table = dma_buf_map_attachment(memory->attachment, memory->dma_dir);
+	err = PTR_ERR_OR_ZERO(memory->table);
+	if (err)
+		goto err_unpin;
+	err = ilkn_memory_list_dmabuf(memory);
+	if (err)
+		goto err_unmap;
+	dma_resv_unlock(dmabuf->resv);
+	return 0;
+
+err_unmap:
+	dma_buf_unmap_attachment(memory->attachment, memory->table, memory->dma_dir);
+err_unpin:
+	dma_buf_unpin(memory->attachment);
+err_detach:
+	dma_resv_unlock(dmabuf->resv);
+	dma_buf_detach(dmabuf, memory->attachment);
+	return err;
+}
+
+int ilkn_memory_map(struct ilkn_memory *memory, struct device *dev)
+{
+	int err;
+
+	if (IS_ENABLED(CONFIG_DMA_SHARED_BUFFER) && memory->dmabuf) {
+		err = ilkn_memory_map_dmabuf(memory, dev);
+		if (err)
+			dev_warn_ratelimited(dev, "cannot reach this dma-buf of %s: %pe\n",
+					     memory->dmabuf->exp_name, ERR_PTR(err));
+	} else {
+		err = ilkn_memory_map_pages(memory, dev);
+	}
+	if (!err)
+		memory->dev = dev;
+	return err;
+}
+
+void ilkn_memory_unmap(struct ilkn_memory *memory)
+{
+	if (IS_ENABLED(CONFIG_DMA_SHARED_BUFFER) && memory->dmabuf) {
+		dma_resv_lock(memory->dmabuf->resv, NULL);
+		dma_buf_unmap_attachment(memory->attachment, memory->table, memory->dma_dir);
+		dma_buf_unpin(memory->attachment);
+		dma_resv_unlock(memory->dmabuf->resv);
+		dma_buf_detach(memory->dmabuf, memory->attachment);
+	} else {
+		ilkn_memory_unmap_pages(memory, memory->dev, memory->num_pages);
+	}
+	memory->dev = NULL;
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * AF_XDP with zero copy. The socket's buffers fill the RX ring only while a
+ * program is attached, since nothing else can steer a packet to it.
+ */
+
+#include "ilkn_netdev.h"
+
+static u32 ilkn_xsk_buffer_size(struct xsk_buff_pool *pool)
+{
+	return round_down(min_t(u32, xsk_pool_get_rx_frame_size(pool), ILKN_MAX_PACKET), 8);
+}
+
+/* The rings stay, so that this cannot fail. */
+static void ilkn_xsk_swap(struct ilkn_netdev *priv, struct xsk_buff_pool *pool)
+{
+	struct ilkn_port *port = priv->port;
+	bool has_rings;
+
+	mutex_lock(&port->lock);
+	has_rings = priv->chan->users & ILKN_NETDEV;
+	if (has_rings)
+		ilkn_netdev_stop(priv);
+	WRITE_ONCE(priv->xsk, pool);
+	if (has_rings && port->running)
+		ilkn_netdev_start(priv);
+	mutex_unlock(&port->lock);
+}
+
+int ilkn_xsk_bind(struct ilkn_netdev *priv, struct xsk_buff_pool *pool)
+{
+	int err;
+
+	/* With a large headroom, the frame's size can wrap */
+	if ((int)xsk_pool_get_rx_frame_size(pool) < ILKN_MIN_RX_BUFFER) {
+		net_warn_ratelimited("%s: an AF_XDP frame needs %u bytes after its headroom\n",
+				     priv->dev->name, ILKN_MIN_RX_BUFFER);
+		return -EINVAL;
+	}
+
+	err = xdp_rxq_info_reg(&priv->xsk_rxq, priv->dev, 0, priv->napi.napi_id);
+	if (err)
+		return err;
+	/* Each use syncs its own bytes, and sockets may share these pages */
+	err = xdp_rxq_info_reg_mem_model(&priv->xsk_rxq, MEM_TYPE_XSK_BUFF_POOL, NULL) ?:
+	      xsk_pool_dma_map(pool, &priv->port->pdev->dev, DMA_ATTR_SKIP_CPU_SYNC);
+	if (err) {
+		xdp_rxq_info_unreg(&priv->xsk_rxq);
+		return err;
+	}
+
+	xsk_pool_set_rxq_info(pool, &priv->xsk_rxq);
+	ilkn_xsk_swap(priv, pool);
+	return 0;
+}
+
+int ilkn_xsk_unbind(struct ilkn_netdev *priv)
+{
+	struct xsk_buff_pool *pool = priv->xsk;
+
+	if (!pool)
+		return -EINVAL;
+
+	ilkn_xsk_swap(priv, NULL);
+	xsk_pool_dma_unmap(pool, DMA_ATTR_SKIP_CPU_SYNC);
+	xdp_rxq_info_unreg(&priv->xsk_rxq);
+	return 0;
+}
+
+int ilkn_xsk_wakeup(struct net_device *dev, u32 queue, u32 flags)
+{
+	if (!netif_running(dev))
+		return -ENETDOWN;
+
+	ilkn_netdev_kick_napi(netdev_priv(dev));
+	return 0;
+}
+
+/* Returns true if only polling can find the socket's next buffers. */
+bool ilkn_xsk_refill(struct ilkn_netdev *priv, struct ilkn_ring *ring)
+{
+	u32 size = ilkn_xsk_buffer_size(ring->xsk);
+	bool starved;
+
+	while (ilkn_ring_room(ring)) {
+		struct ilkn_slot *slot = ilkn_ring_slot(ring, ring->tail);
+
+		/* A dropped packet's buffer may have had its bounds moved */
+		if (slot->xsk)
+			xsk_buff_free(slot->xsk);
+		slot->xsk = xsk_buff_alloc(ring->xsk);
+		if (!slot->xsk)
+			break;
+		slot->dma = xsk_buff_xdp_get_dma(slot->xsk);
+		ilkn_ring_post(ring, size, 0, 0);
+	}
+	ilkn_ring_kick(ring);
+
+	starved = ilkn_ring_room(ring);
+	WRITE_ONCE(priv->starved, starved);
+	if (!xsk_uses_need_wakeup(ring->xsk))
+		return !ilkn_ring_used(ring);
+
+	if (starved)
+		xsk_set_rx_need_wakeup(ring->xsk);
+	else
+		xsk_clear_rx_need_wakeup(ring->xsk);
+	return false;
+}
+
+/* Gives a stopped RX ring's buffers back */
+void ilkn_xsk_empty_ring(struct ilkn_ring *ring)
+{
+	u32 i;
+
+	for (i = 0; i < ring->size; i++) {
+		if (ring->slots[i].xsk)
+			xsk_buff_free(ring->slots[i].xsk);
+		ring->slots[i].xsk = NULL;
+	}
+	ring->xsk = NULL;
+}
+
+/* The socket's completions are in order, so a refused packet waits for those before it. */
+void ilkn_xsk_complete(struct ilkn_netdev *priv, u32 count)
+{
+	priv->xsk_in_flight -= count;
+	if (priv->xsk_refused && !priv->xsk_in_flight) {
+		priv->xsk_refused = false;
+		count++;
+	}
+	if (count)
+		xsk_tx_completed(priv->xsk, count);
+}
+
+static void ilkn_xsk_post(struct ilkn_netdev *priv, struct ilkn_ring *ring,
+			  const struct xdp_desc *desc)
+{
+	dma_addr_t dma;
+
+	if (!desc->len || desc->len > READ_ONCE(priv->chan->max_packet)) {
+		ilkn_count(ring->tally, tx_dropped, 1);
+		priv->xsk_refused = true;
+		ilkn_xsk_complete(priv, 0);
+		return;
+	}
+
+	dma = xsk_buff_raw_get_dma(priv->xsk, desc->addr);
+	xsk_buff_raw_dma_sync_for_device(priv->xsk, dma, desc->len);
+	*ilkn_ring_slot(ring, ring->tail) = (struct ilkn_slot) {
+		.kind = ILKN_SLOT_XSK,
+		.dma = dma,
+		.packet_len = desc->len,
+		.packets = 1,
+	};
+	ilkn_ring_post(ring, desc->len, ILKN_DESC_EOP, 0);
+	priv->xsk_in_flight++;
+}
+
+/* In NAPI. Returns true if the budget ran out. */
+bool ilkn_xsk_send(struct ilkn_netdev *priv, int budget)
+{
+	struct netdev_queue *txq = netdev_get_tx_queue(priv->dev, 0);
+	struct ilkn_ring *ring = priv->chan->ring[ILKN_TX];
+	struct xdp_desc desc;
+	int done;
+
+	if (xsk_uses_need_wakeup(priv->xsk))
+		xsk_set_tx_need_wakeup(priv->xsk);
+
+	__netif_tx_lock(txq, smp_processor_id());
+	for (done = 0; done < budget && !priv->xsk_refused && ilkn_tx_has_spare_slot(ring) &&
+	     xsk_tx_peek_desc(priv->xsk, &desc); done++)
+		ilkn_xsk_post(priv, ring, &desc);
+	if (done)
+		ilkn_ring_kick(ring);
+	__netif_tx_unlock(txq);
+
+	if (done)
+		xsk_tx_release(priv->xsk);
+	return done == budget;
+}
