@@ -10,8 +10,8 @@ QEMU_OPTION := $(if $(QEMU),--qemu=$(QEMU))
 PYTEST := /usr/bin/python3 -m pytest -c tests/pytest.ini $(QEMU_OPTION)
 LINT_PARTS := driver qemu tools scripts docs
 
-.PHONY: module help demo test test-debug soak lint $(LINT_PARTS:%=lint-%) qemu guest-modules \
-	clean packages-tools packages-vm packages-test packages-lint
+.PHONY: module help demo test test-debug soak bench lint $(LINT_PARTS:%=lint-%) qemu \
+	guest-modules clean packages-tools packages-vm packages-test packages-lint
 .DELETE_ON_ERROR:
 
 module:
@@ -28,8 +28,9 @@ help:
 	@echo 'make soak           traffic under 1000 random faults, on the debug kernel'
 	@echo 'make fuzz           a short run of each fuzzer; FUZZ_SECONDS=600 for a long one'
 	@echo 'make lint           all of: $(LINT_PARTS:%=lint-%)'
-	@echo 'make bench-codec    time the codec; also writes build/bench-codec.json'
-	@echo 'make tools          the programs, in build/bin; needs no QEMU'
+	@echo 'make bench          the card beside virtio-net, e1000e and igb; build/bench.json'
+	@echo 'make bench-codec    only the codec; build/bench-codec.json'
+	@echo 'make tools          the programs and libilkn, in build; needs no QEMU'
 	@echo 'make qemu           QEMU with the card, in build/qemu-VERSION'
 	@echo 'make guest-modules  ilkn.ko for each guest kernel, in build/kernel-VERSION'
 	@echo 'make clean          remove all that was built, but not the shared cache'
@@ -50,6 +51,9 @@ test-debug: TESTS ?= tests/guest tests/robustness tests/card
 
 soak: packages-test
 	@$(PYTEST) tests/soak -s
+
+bench: packages-test
+	@PYTHONPATH=tools:tests:tests/guest /usr/bin/python3 tests/bench/bench.py $(BENCH)
 
 lint: packages-lint
 	@$(PYTHON) -m scripts.lint $(QEMU_OPTION) $(LINT_PARTS)

@@ -176,9 +176,18 @@ void ilkn_events_stop(struct ilkn_port *port)
 		ilkn_vector_stop(&port->vectors[i]);
 }
 
+/* Those of the card's node, if it has any */
+static u32 ilkn_events_near_cpus(struct ilkn_port *port)
+{
+	int node = dev_to_node(&port->pdev->dev);
+
+	return (node == NUMA_NO_NODE ? 0 : cpumask_weight(cpumask_of_node(node))) ?:
+	       num_online_cpus();
+}
+
 int ilkn_events_alloc(struct ilkn_port *port)
 {
-	u32 wanted = min3(port->caps.vectors, port->caps.queues, num_online_cpus());
+	u32 wanted = min3(port->caps.vectors, port->caps.queues, ilkn_events_near_cpus(port));
 	struct pci_dev *pdev = port->pdev;
 	int count;
 

@@ -64,6 +64,9 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
             kernels = (QUICK_KERNEL,)
         if metafunc.config.option.debug_kernel:
             kernels = (DEBUG_KERNEL,)
+            if metafunc.definition.get_closest_marker("debian_only"):
+                kernels = (pytest.param(DEBUG_KERNEL, marks=pytest.mark.skip(
+                    reason="the debug kernel lacks what it needs")),)
         metafunc.parametrize("guest", kernels, indirect=True)
 
 

@@ -61,6 +61,26 @@ static const struct command lane_commands[] = {
 	}, {}
 };
 
+#define PERF_ARGUMENTS "PORT CHANNELS [size BYTES] [count N] [time S] [copy]"
+
+static const char perf_details[] =
+	"  size BYTES  of each packet, the same at both ends; 1500 by default\n"
+	"  count N     stop after N packets on each channel\n"
+	"  time S      stop S seconds after the first packet\n"
+	"  copy        use read and write, and not the mapped rings\n";
+
+static const struct command perf_commands[] = {
+	{
+		.name = "send", .run = cmd_perf_send, .arguments = PERF_ARGUMENTS,
+		.summary = "Send numbered packets as fast as the channels take them.",
+		.details = perf_details,
+	}, {
+		.name = "receive", .run = cmd_perf_receive, .arguments = PERF_ARGUMENTS,
+		.summary = "Verify every byte of those, and print the rate.",
+		.details = perf_details,
+	}, {}
+};
+
 static const struct command commands[] = {
 	{
 		.name = "list", .run = cmd_list, .arguments = "",
@@ -128,6 +148,8 @@ static const struct command commands[] = {
 			   "  to CHANNEL     send all on one channel; takes any pcap file\n"
 			   "  speed FACTOR   follow the recorded times; 2 is twice as fast\n"
 			   "  wait           return only when all has left the card\n",
+	}, {
+		.name = "perf", .subcommands = perf_commands, .details = perf_details,
 	}, {}
 };
 

@@ -3,7 +3,7 @@
 
 PROTOCOL_SOURCES := $(wildcard qemu-device/protocol/*.c)
 WIRE_SOURCES := $(wildcard tools/wire/*.c)
-CTL_SOURCES := $(wildcard tools/ctl/*.c)
+CTL_SOURCES := $(wildcard tools/ctl/*.c) tools/lib/libilkn.c
 IP_SOURCES := $(wildcard tools/ip/*.c)
 GUEST_PROGRAM_SOURCES := $(wildcard tests/guest/programs/*.c)
 CODEC_BENCH_SOURCES := tests/bench/codec.c
@@ -14,11 +14,12 @@ UNIT_SUPPORT_SOURCES := tests/harness/cmocka_select.c \
 TOOLS := $(if $(WIRE_SOURCES),build/bin/ilkn-wire) \
 	$(if $(CTL_SOURCES),build/bin/ilknctl) \
 	$(if $(IP_SOURCES),build/lib/ip/link_ilkn.so)
+LIBRARY := $(addprefix build/,lib/libilkn.so lib/pkgconfig/libilkn.pc include/libilkn.h)
 GUEST_PROGRAMS := $(GUEST_PROGRAM_SOURCES:%.c=build/%)
 UNIT_TESTS := $(UNIT_TEST_SOURCES:%.c=build/%)
 
-PROGRAM_FLAGS := -std=gnu11 -D_GNU_SOURCE= -I. -Iqemu-device -Wall -Wextra \
-	-Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wvla \
+PROGRAM_FLAGS := -std=gnu11 -D_GNU_SOURCE= -I. -Iqemu-device -Itools/lib \
+	-Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wvla \
 	-Wno-unused-parameter
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
@@ -50,7 +51,7 @@ bench-codec: packages-tools
 	@$(MAKE) --no-print-directory build/tests/bench/codec
 	@build/tests/bench/codec --json build/bench-codec.json $(BENCH)
 
-programs: $(TOOLS)
+programs: $(TOOLS) $(LIBRARY)
 	@:
 guest-programs: $(GUEST_PROGRAMS)
 	@:
@@ -64,6 +65,9 @@ build/objects/%.o: %.c tools/scripts/programs.mk
 	$(call compile)
 
 build/objects/tools/ip/%.o: tools/ip/%.c tools/scripts/programs.mk
+	$(call compile,-fPIC)
+
+build/objects/tools/lib/%.o: tools/lib/%.c tools/scripts/programs.mk
 	$(call compile,-fPIC)
 
 build/sanitized/%.o: %.c tools/scripts/programs.mk
@@ -87,6 +91,19 @@ build/tests/guest/programs/misuse: $(MISUSE_OBJECTS)
 
 build/lib/ip/link_ilkn.so: $(call objects,$(IP_SOURCES))
 	$(call link,-shared)
+
+LIBRARY_FLAGS := -shared -Wl,-soname,libilkn.so.1,--version-script,tools/lib/libilkn.map
+build/lib/libilkn.so.1: $(call objects,tools/lib/libilkn.c)
+	$(call link,$(LIBRARY_FLAGS))
+
+build/lib/libilkn.so: build/lib/libilkn.so.1
+	@ln -sf $(<F) $@
+
+build/lib/pkgconfig/%.pc: tools/lib/%.pc
+	@install -D -m 644 $< $@
+
+build/include/%.h: tools/lib/%.h
+	@install -D -m 644 $< $@
 
 $(GUEST_PROGRAMS): build/%: build/objects/%.o
 	$(call link,-lmnl -pthread)

@@ -50,7 +50,22 @@ def _pair(settings: Settings, first: int) -> list[str]:
             *_card(far, first + 2, f"peer={near}", *settings.card_b)]
 
 
+def _pair_behind_switch(settings: Settings) -> list[str]:
+    devices = [
+        ("pcie-root-port", "id=port-switch", "chassis=4", "addr=0x11"),
+        ("x3130-upstream", "id=switch", "bus=port-switch"),
+        *(("xio3130-downstream", f"id=port-{name}", "bus=switch",
+           f"chassis={chassis}")
+          for chassis, name in enumerate(("a", "b", "spare"), 1)),
+        ("ilkn", "id=a", "bus=port-a", *settings.card_a),
+        ("ilkn", "id=b", "bus=port-b", "peer=a", *settings.card_b)]
+    return [argument for device in devices
+            for argument in _option("-device", *device)]
+
+
 def _cards(settings: Settings) -> list[str]:
+    if settings.switch:
+        return _pair_behind_switch(settings)
     if not settings.cable:
         return [argument for first in range(0, len(settings.cards), 2)
                 for argument in _pair(settings, first)]

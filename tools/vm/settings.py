@@ -24,6 +24,8 @@ class Settings:
     cpus: int = 2
     # Cards c and d are like a and b, and cabled to each other.
     second_pair: bool = False
+    # Cards a and b, and an empty "port-spare", are behind one PCIe switch.
+    switch: bool = False
     kernel_arguments: tuple[str, ...] = ()
     qemu_arguments: tuple[str, ...] = ()
 

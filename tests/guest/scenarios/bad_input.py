@@ -143,7 +143,7 @@ def _refuse_ioctls():
     for number in range(256):
         if number not in known:
             fails(ENOTTY, get, tx, number, 8)
-        if number != SET_OPTIONS:
+        if number not in (SET_OPTIONS, GET_COUNTERS + 1):  # CREATE_RINGS
             fails(ENOTTY, put, tx, number, bytes(8))
     assert get(tx, GET_OPTIONS, 8) == before
     fails(EINVAL, raw.ethtool, "ilkn0", 0x28, 1 << 2)  # ETHTOOL_SPFLAGS

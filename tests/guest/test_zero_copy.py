@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0
+"""O_DIRECT, mapped rings, libilkn and XDP, behind a strict IOMMU."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from cards import (Traffic, flawless, nodes, run_scenario, scenarios_in,
+                   small_cards)
+from vm.paths import BUILD, CHECKOUT
+
+pytestmark = [pytest.mark.iommu, small_cards]
+
+
+@pytest.mark.parametrize("module, name", [
+    (module, name) for module in ("zero_copy", "xdp")
+    for name in scenarios_in(module)])
+def test_scenario(guest, module, name):
+    run_scenario(guest, module, name)
+
+
+@pytest.mark.kernels("6.12")
+def test_dmabufs(guest):
+    run_scenario(guest, "zero_copy", "dmabufs", 1 << 20)
+
+
+@pytest.mark.any_kernel
+def test_the_librarys_example_forwards(guest):
+    program = guest.shared / "forward"
+    subprocess.run(
+        ["sh", "-c", 'eval "cc -o \\"\\$1\\" \\"\\$2\\" '
+                     '$(pkg-config --cflags --libs libilkn)"',
+         "sh", program, CHECKOUT / "tools/lib/example.c"], check=True,
+        env={**os.environ, "PKG_CONFIG_PATH": BUILD / "lib/pkgconfig"})
+    guest.spawn(f"LD_LIBRARY_PATH='{BUILD}/lib' exec '{program}' "
+                "/dev/ilkn1/ch1 /dev/ilkn1/ch2")
+    receiver = Traffic(guest, "receive", 1000, nodes(0, [2]), (24, 4096))
+    Traffic(guest, "send", 1000, nodes(0, [1]), (24, 4096)).finish()
+    assert receiver.finish() == flawless(1000)
+
+
+def perf(guest, sender, receiver):
+    result = guest.run(f"{sender} > /dev/null & "
+                       f"ilknctl -j perf receive ilkn1 {receiver}",
+                       check=False)
+    totals = json.loads(result.stdout)
+    return result.returncode, *(totals[key] for key in (
+        "packets", "gaps", "missing", "damaged"))
+
+
+@pytest.mark.any_kernel
+def test_perf(guest):
+    for channels, size, count, ways in (
+            ("1", 9, 2000, ("", "copy")), ("2-4", 1500, 600, ("copy", "")),
+            ("5", 65533, 40, ("", ""))):
+        options = [f"{channels} size {size} count {count} {way}"
+                   for way in ways]
+        packets = count * (3 if "-" in channels else 1)
+        assert perf(guest, f"ilknctl perf send ilkn0 {options[0]}",
+                    options[1]) == (0, packets, 0, 0, 0)
+
+    # Packet 2 of channel 6, then a packet of the wrong channel
+    label = r"printf '\2\0\0\0\0\0\6\0' > /dev/ilkn0/ch6"
+    assert perf(guest, f"({label}; printf 12345678 > /dev/ilkn0/ch6)",
+                "6 size 8 count 4") == (3, 1, 0, 2, 1)
+    wrong_word = r"printf '\0\0\0\0\0\0\7\0x' > /dev/ilkn0/ch7"
+    assert perf(guest, f"({wrong_word})",
+                "7 size 9 count 1") == (3, 0, 0, 0, 1)

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A packet is little-endian 64-bit words. The first, its label, is the channel
+ * above a 48-bit number; each of the others is PATTERN_STEP more than the last.
+ */
+#include <endian.h>
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libilkn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "node.h"
+#include "perf.h"
+
+#define PATTERN_STEP	0x9e3779b97f4a7c15
+#define NUMBER_BITS	48
+#define NUMBER_MASK	((1ULL << NUMBER_BITS) - 1)
+#define CACHE_LINE	64
+#define MIN_BUFFERS	32
+#define MAX_BUFFERS	512
+/* Half of the usual RLIMIT_MEMLOCK */
+#define PINNED_BYTES	(4 << 20)
+#define COPIES_IN_STEP	64
+
+/* Buffers are aligned, and have room for a whole last word. */
+static void fill(const struct perf_stream *stream, uint8_t *packet, uint32_t size)
+{
+	uint64_t word = (uint64_t)stream->channel << NUMBER_BITS | stream->submitted;
+	uint64_t *words = (uint64_t *)packet;
+
+	for (uint32_t i = 0; i < howmany(size, 8); i++, word += PATTERN_STEP)
+		words[i] = htole64(word);
+}
+
+static bool follows_pattern(const uint8_t *data, uint32_t length, uint64_t word)
+{
+	const uint64_t *words = (const uint64_t *)data;
+	uint64_t wrong = 0;
+
+	for (uint32_t i = 0; i < length / 8; i++, word += PATTERN_STEP)
+		wrong |= le64toh(words[i]) ^ word;
+	word = htole64(word);
+	return !wrong && (!(length % 8) || !memcmp(&words[length / 8], &word, length % 8));
+}
+
+static void note_gap(struct perf_job *job, struct perf_stream *stream)
+{
+	job->totals.gaps++;
+	stream->received = 0;
+}
+
+static void verify(struct perf_job *job, struct perf_stream *stream, const uint8_t *data,
+		   uint32_t length, bool more)
+{
+	uint64_t number;
+
+	if (!stream->received) {
+		stream->label = le64toh(*(const uint64_t *)data);
+		stream->spoilt = stream->label >> NUMBER_BITS != stream->channel;
+	}
+	stream->spoilt |= !follows_pattern(data, length,
+					   stream->label + stream->received / 8 * PATTERN_STEP);
+	stream->received += length;
+	if (more)
+		return;
+
+	number = stream->label & NUMBER_MASK;
+	if (stream->spoilt || stream->received != job->size || number < stream->next) {
+		job->totals.damaged++;
+		stream->next++;
+	} else {
+		job->totals.packets++;
+		job->totals.missing += number - stream->next;
+		stream->next = number + 1;
+	}
+	stream->received = 0;
+}
+
+static void open_rings(const struct perf_job *job, struct perf_stream *stream,
+		       const struct port *port)
+{
+	char *path = format_string("/dev/%s/ch%u", port->name, stream->channel);
+	uint32_t page = getpagesize();
+	size_t size;
+
+	/* A buffer to receive in lies within one page */
+	stream->buffer_size = job->sends ? roundup(job->size, CACHE_LINE) : ILKN_MIN_RX_BUFFER;
+	while (stream->buffer_size < MIN(job->size, page))
+		stream->buffer_size *= 2;
+	stream->buffers = MAX_BUFFERS;
+	while (stream->buffers > MIN_BUFFERS &&
+	       job->channels * stream->buffers * stream->buffer_size > PINNED_BYTES)
+		stream->buffers /= 2;
+
+	size = roundup((size_t)stream->buffers * stream->buffer_size, page);
+	stream->memory = must_have(aligned_alloc(page, size));
+	stream->queue = ilkn_open(path, job->sends ? ILKN_SEND : ILKN_RECEIVE, stream->memory,
+				  size, stream->buffers);
+	if (!stream->queue && errno == ENOBUFS)
+		errx(EXIT_KERNEL, "%s: cannot pin %zu KiB more; raise \"ulimit -l\"", path,
+		     size / 1024);
+	if (!stream->queue)
+		err(EXIT_KERNEL, "cannot set up rings on %s", path);
+	stream->fd = ilkn_fd(stream->queue);
+	free(path);
+}
+
+void perf_open(struct perf_job *job, struct perf_stream *stream, const struct port *port)
+{
+	if (!job->copies) {
+		open_rings(job, stream, port);
+		return;
+	}
+	stream->buffer_size = job->sends ? roundup(job->size, 8) : ILKN_MAX_PACKET;
+	stream->memory = must_have(malloc(stream->buffer_size));
+	stream->fd = node_open(port, stream->channel, job->sends ? O_WRONLY : O_RDONLY);
+	if (stream->fd < 0)
+		exit(EXIT_KERNEL);
+}
+
+static __noreturn void give_up(const struct perf_stream *stream, int error)
+{
+	errx(EXIT_KERNEL, "channel %u: %s", stream->channel, strerror(error));
+}
+
+static void submit(struct perf_job *job, struct perf_stream *stream)
+{
+	for (unsigned int room = ilkn_room(stream->queue); room; room--, stream->submitted++) {
+		uint64_t offset = (stream->submitted & (stream->buffers - 1)) * stream->buffer_size;
+
+		if (!job->sends) {
+			ilkn_submit(stream->queue, offset, stream->buffer_size, 0);
+		} else if (stream->submitted < job->count) {
+			fill(stream, stream->memory + offset, job->size);
+			ilkn_submit(stream->queue, offset, job->size, 0);
+		} else {
+			break;
+		}
+	}
+}
+
+static bool step_rings(struct perf_job *job, struct perf_stream *stream)
+{
+	const struct ilkn_outcome *done;
+	int ready;
+
+	submit(job, stream);
+	ready = ilkn_sync(stream->queue, 0);
+	if (ready < 0)
+		give_up(stream, errno);
+
+	while (stream->next < job->count && (done = ilkn_next(stream->queue))) {
+		if (done->error == EBADMSG) {
+			note_gap(job, stream);
+		} else if (done->error) {
+			give_up(stream, done->error);
+		} else if (job->sends) {
+			job->totals.packets++;
+			stream->next++;
+		} else {
+			verify(job, stream, stream->memory + done->offset, done->length,
+			       done->more);
+		}
+	}
+	return ready;
+}
+
+static bool copy_one(struct perf_job *job, struct perf_stream *stream)
+{
+	ssize_t length;
+
+	if (job->sends) {
+		fill(stream, stream->memory, job->size);
+		length = write(stream->fd, stream->memory, job->size);
+	} else {
+		length = read(stream->fd, stream->memory, stream->buffer_size);
+	}
+
+	if (length < 0 && errno == EAGAIN)
+		return false;
+	if (length < 0 && errno == EBADMSG) {
+		note_gap(job, stream);
+	} else if (length < 0) {
+		give_up(stream, errno);
+	} else if (!job->sends) {
+		verify(job, stream, stream->memory, length, false);
+	} else if (length != job->size) {
+		give_up(stream, EMSGSIZE);
+	} else {
+		job->totals.packets++;
+		stream->next = ++stream->submitted;
+	}
+	return true;
+}
+
+bool perf_step(struct perf_job *job, struct perf_stream *stream)
+{
+	int copies = 0;
+
+	if (!job->copies)
+		return step_rings(job, stream);
+
+	while (copies < COPIES_IN_STEP && stream->next < job->count && copy_one(job, stream))
+		copies++;
+	return copies;
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Sends and receives on an Interlaken channel without copying. A function that
+ * fails returns -1 or NULL, and sets errno. One thread at a time may use a queue.
+ * See Documentation/zero-copy.rst.
+ */
+#ifndef LIBILKN_H
+#define LIBILKN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* One direction of one channel */
+struct ilkn_queue;
+
+enum ilkn_role {
+	ILKN_SEND,
+	ILKN_RECEIVE,
+};
+
+/* What became of a submission. The library owns it, so it may grow. */
+struct ilkn_outcome {
+	uint64_t offset;	/* as submitted */
+	uint64_t time_ns;	/* when receiving, CLOCK_REALTIME at arrival */
+	uint32_t length;	/* bytes sent, or put in the buffer */
+	int error;		/* 0, or an errno; EBADMSG is a gap */
+	bool more;		/* the packet goes on in the next buffer */
+	uint8_t user_byte;
+};
+
+/*
+ * @memory and @size are multiples of the page size. @entries, a power of two,
+ * is how many submissions may await ilkn_next().
+ */
+struct ilkn_queue *ilkn_open(const char *node, enum ilkn_role role, void *memory,
+			     size_t size, unsigned int entries);
+struct ilkn_queue *ilkn_open_dmabuf(const char *node, enum ilkn_role role, int dmabuf,
+				    uint64_t offset, size_t size, unsigned int entries);
+/* Drops what has not been sent. */
+void ilkn_close(struct ilkn_queue *queue);
+
+/* How many more submissions fit */
+unsigned int ilkn_room(const struct ilkn_queue *queue);
+
+/* Queues a packet to send or a buffer to fill. No system call; EAGAIN if there is no room. */
+int ilkn_submit(struct ilkn_queue *queue, uint64_t offset, uint32_t length, uint8_t user_byte);
+
+/*
+ * Hands the submissions to the card, and returns how many outcomes are ready.
+ * If there are none, it waits up to @timeout_ms for one; -1 is for ever.
+ */
+int ilkn_sync(struct ilkn_queue *queue, int timeout_ms);
+
+/* The oldest outcome, good until the next call; or NULL, without errno. No system call. */
+const struct ilkn_outcome *ilkn_next(struct ilkn_queue *queue);
+
+/* To poll for POLLIN, which does what ilkn_sync() does */
+int ilkn_fd(const struct ilkn_queue *queue);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
