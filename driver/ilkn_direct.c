@@ -30,7 +30,9 @@ void ilkn_direct_stop(struct ilkn_direct *direct, bool resend)
 		if (direct->borrower)
 			direct->borrower->stopped(direct, resend);
 		ring->next = ring->tail;
-		direct->gap_pending = direct->dir == ILKN_RX;
+		if (direct->dir == ILKN_RX && !direct->after_gap)
+			direct->gap_pending = true;
+		direct->after_gap = true;
 	}
 	mutex_unlock(&direct->lock);
 	wake_up_interruptible_all(&direct->chan->wait);
@@ -143,6 +145,7 @@ bool ilkn_direct_take(struct ilkn_direct *direct, struct ilkn_completion *buffer
 
 	ring->next++;
 	ring->so_far += buffer->len;
+	direct->after_gap = buffer->errors;
 	buffer->time = ilkn_card_real_time(ring->port, buffer->time);
 	if (buffer->errors) {
 		ilkn_stats_count_gap(ring->tally, buffer->errors);

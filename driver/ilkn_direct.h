@@ -30,6 +30,7 @@ struct ilkn_direct {
 	const struct ilkn_borrower *borrower;
 	void *loan;			/* the borrower's own state */
 	bool gap_pending;
+	bool after_gap;			/* no data since, so a gap of ours would merge */
 	struct ilkn_packet_info last;
 };
 

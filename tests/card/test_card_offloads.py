@@ -81,7 +81,7 @@ def test_segmentation(link, version):
 
 
 def test_a_chain_completes_after_its_last_segment(cabled):
-    a, b = cabled("fifo-size=16384")
+    a, b = cabled("fifo-size=32768")
     start_link(a, b)
     sender, receiver = a.sender(1), b.receiver(1, buffers=1)
     send_with_offload(sender, tcp_packet(4, bytes(60000), 0, 0, ACK, False),

@@ -98,9 +98,9 @@ def _check_socket(xsk, near):
 def _arrives(near, far):
     """A closed socket is let go of a little later, which restarts the ring."""
     near.send(frame(0))
-    if not polled(far, 0.5):
+    if not polled(far.fileno(), 0.5):
         return False
-    while polled(far, 0.5):
+    while polled(far.fileno(), 0.5):
         far.recv(100)
     return True
 

@@ -205,16 +205,22 @@ def direct_calls():
     data = os.urandom(MAX_PACKET + 9)
     tx, rx = writer(1, os.O_DIRECT), reader(1, os.O_DIRECT)
     memory = private_memory(MAX_PACKET + PAGE)
-    for length in 1, PAGE, PAGE + 1, 3 * PAGE, MAX_PACKET:
-        assert os.write(tx, memoryview(data)[3:3 + length]) == length
-    assert os.write(tx, data) == MAX_PACKET
+    lengths = 1, PAGE, PAGE + 1, 3 * PAGE, MAX_PACKET
+
+    def send():
+        for size in lengths:
+            assert os.write(tx, memoryview(data)[3:3 + size]) == size
+        assert os.write(tx, data) == MAX_PACKET
+
+    sender = in_child(send)
     fails(EMSGSIZE, os.readv, rx, [memoryview(memory)[:MAX_PACKET - 1]])
     fails(EINVAL, os.readv, rx, [memoryview(memory)[8:]])
     fails(EINVAL, os.writev, tx, [b"a", b"b"])
-    for length in 1, PAGE, PAGE + 1, 3 * PAGE, MAX_PACKET:
+    for length in lengths:
         assert os.readv(rx, [memory]) == last_packet(rx)[1] == length
         assert memory[:length] == data[3:3 + length]
     assert os.readv(rx, [memory]) == MAX_PACKET
+    sender()
 
     def interrupt(*_):
         raise OSError(0, "a signal")
