@@ -85,7 +85,7 @@ int call_open(void)
 
 	if (!one_in(4))
 		close(fd_of(end));
-	return open_as(end, mode | ONE_OF(0, O_NONBLOCK, O_NONBLOCK | O_APPEND, O_SYNC));
+	return open_as(end, mode | ONE_OF(0, O_NONBLOCK, O_NONBLOCK | O_APPEND, O_SYNC, O_DIRECT));
 }
 
 int call_close(void)
