@@ -71,11 +71,12 @@ bool ilkn_direct_take(struct ilkn_direct *direct, struct ilkn_completion *buffer
 void ilkn_direct_evict(struct ilkn_direct *direct, bool resend);
 
 /* ilkn_direct_memory.c */
-int ilkn_pin_pages(struct ilkn_port *port, unsigned long address, int count, unsigned int flags,
-		   struct page **pages);
+int ilkn_pin_pages(unsigned long address, int count, unsigned int flags, struct page **pages);
+int ilkn_pin_explain(struct ilkn_port *port, unsigned long address, int err);
 int ilkn_memory_get(struct ilkn_memory *memory, struct ilkn_direct *direct,
 		    const struct ilkn_rings_setup *setup);
 int ilkn_memory_map(struct ilkn_memory *memory, struct device *dev);
+int ilkn_memory_await(struct ilkn_memory *memory);
 void ilkn_memory_unmap(struct ilkn_memory *memory);
 void ilkn_memory_put(struct ilkn_memory *memory);
 

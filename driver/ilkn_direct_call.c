@@ -110,6 +110,7 @@ static void ilkn_call_stopped(struct ilkn_direct *direct, bool resend)
 	struct ilkn_call *call = direct->loan;
 
 	ilkn_call_reap(direct);
+	call->pieces_left = 0;
 	if (direct->dir == ILKN_TX && ilkn_ring_used(ring) &&
 	    (!resend || READ_ONCE(ring->port->fault))) {
 		ilkn_count(ring->tally, tx_dropped, 1);
@@ -197,16 +198,18 @@ static ssize_t ilkn_call_pin_and_run(struct ilkn_direct *direct, struct ilkn_cal
 				     unsigned long address)
 {
 	struct ilkn_port *port = direct->chan->port;
+	unsigned long start = address & PAGE_MASK;
 	bool receives = direct->dir == ILKN_RX;
 	unsigned int flags = receives ? FOLL_WRITE : 0;
 	ssize_t ret;
 
-	if (dma_pci_p2pdma_supported(&port->pdev->dev))
-		flags |= FOLL_PCI_P2PDMA;
 	call->num_pages = DIV_ROUND_UP(offset_in_page(address) + call->len, PAGE_SIZE);
-	ret = ilkn_pin_pages(port, address & PAGE_MASK, call->num_pages, flags, call->pages);
+	/* The peer decides how long the call takes. Only P2PDMA memory cannot be pinned so. */
+	ret = ilkn_pin_pages(start, call->num_pages, flags | FOLL_LONGTERM, call->pages);
+	if (ret == -EREMOTEIO && dma_pci_p2pdma_supported(&port->pdev->dev))
+		ret = ilkn_pin_pages(start, call->num_pages, flags | FOLL_PCI_P2PDMA, call->pages);
 	if (ret)
-		return ret;
+		return ilkn_pin_explain(port, start, ret);
 
 	ret = sg_alloc_table_from_pages(&call->table, call->pages, call->num_pages,
 					offset_in_page(address), call->len, GFP_KERNEL);

@@ -14,43 +14,48 @@
 
 MODULE_IMPORT_NS(DMA_BUF);
 
-static const char *ilkn_why_not_pinned(unsigned long address, int err)
-{
-	struct vm_area_struct *vma;
-	bool no_pages;
-
-	if (err == -EREMOTEIO)
-		return "P2PDMA memory can be pinned only for one read or write";
-	if (err != -EFAULT || mmap_read_lock_killable(current->mm))
-		return NULL;
-
-	vma = vma_lookup(current->mm, untagged_addr(address));
-	no_pages = vma && vma->vm_flags & (VM_IO | VM_PFNMAP);
-	mmap_read_unlock(current->mm);
-	return no_pages ? "this device memory has no pages: use its dma-buf, or P2PDMA" : NULL;
-}
-
 /* Pins all of them, or none. */
-int ilkn_pin_pages(struct ilkn_port *port, unsigned long address, int count, unsigned int flags,
-		   struct page **pages)
+int ilkn_pin_pages(unsigned long address, int count, unsigned int flags, struct page **pages)
 {
-	const char *why;
 	int done, got;
 
 	for (done = 0; done < count; done += got, address += got * PAGE_SIZE) {
 		got = pin_user_pages_fast(address, min(count - done, ILKN_PIN_BATCH), flags,
 					  pages + done);
-		if (got <= 0)
-			goto err_unpin;
+		if (got <= 0) {
+			unpin_user_pages(pages, done);
+			return got ?: -EFAULT;
+		}
 		cond_resched();
 	}
 	return 0;
+}
 
-err_unpin:
-	unpin_user_pages(pages, done);
-	why = ilkn_why_not_pinned(address, got);
-	if (!why)
-		return got ?: -EFAULT;
+static bool ilkn_lacks_pages(unsigned long address)
+{
+	struct vm_area_struct *vma;
+	bool lacks;
+
+	if (mmap_read_lock_killable(current->mm))
+		return false;
+	vma = vma_lookup(current->mm, untagged_addr(address));
+	lacks = vma && vma->vm_flags & (VM_IO | VM_PFNMAP);
+	mmap_read_unlock(current->mm);
+	return lacks;
+}
+
+/* Tells a device's memory from a bad pointer, and returns the error for the program. */
+int ilkn_pin_explain(struct ilkn_port *port, unsigned long address, int err)
+{
+	const char *why;
+
+	if (err == -EREMOTEIO)
+		why = "P2PDMA memory works only for one read or write, if the DMA layer allows";
+	else if (err == -EFAULT && ilkn_lacks_pages(address))
+		why = "this device memory has no pages: use its dma-buf, or P2PDMA";
+	else
+		return err;
+
 	dev_warn_ratelimited(&port->pdev->dev, "ilkn%u: %s\n", port->index, why);
 	return -EOPNOTSUPP;
 }
@@ -68,12 +73,11 @@ static int ilkn_memory_get_pages(struct ilkn_memory *memory, struct ilkn_port *p
 	/* Writable even to send, or the program's first store would go to a copy */
 	pages = kvmalloc_array(memory->num_pages, sizeof(*pages), GFP_KERNEL_ACCOUNT);
 	if (pages)
-		err = ilkn_pin_pages(port, address, memory->num_pages, FOLL_WRITE | FOLL_LONGTERM,
-				     pages);
+		err = ilkn_pin_pages(address, memory->num_pages, FOLL_WRITE | FOLL_LONGTERM, pages);
 	if (err) {
 		kvfree(pages);
 		mm_unaccount_pinned_pages(&memory->account);
-		return err;
+		return ilkn_pin_explain(port, address, err);
 	}
 	memory->pages = pages;
 	return 0;
@@ -189,12 +193,6 @@ static int ilkn_memory_list_dmabuf(struct ilkn_memory *memory)
 {
 	struct sg_dma_page_iter iter;
 	unsigned long count = 0;
-	long left;
-
-	/* The exporter may still be moving or clearing it */
-	left = dma_resv_wait_timeout(memory->dmabuf->resv, DMA_RESV_USAGE_KERNEL, true, 10 * HZ);
-	if (left <= 0)
-		return left ?: -ETIMEDOUT;
 
 	for_each_sgtable_dma_page(memory->table, &iter, memory->first_page) {
 		memory->dma[count++] = sg_page_iter_dma_address(&iter);
@@ -252,6 +250,17 @@ int ilkn_memory_map(struct ilkn_memory *memory, struct device *dev)
 	if (!err)
 		memory->dev = dev;
 	return err;
+}
+
+/* After mapping, a dma-buf's exporter may still be moving or clearing it. */
+int ilkn_memory_await(struct ilkn_memory *memory)
+{
+	long ret = 0;
+
+	if (IS_ENABLED(CONFIG_DMA_SHARED_BUFFER) && memory->dmabuf)
+		ret = dma_resv_wait_timeout(memory->dmabuf->resv, DMA_RESV_USAGE_KERNEL, true,
+					    MAX_SCHEDULE_TIMEOUT);
+	return min(ret, 0L);
 }
 
 void ilkn_memory_unmap(struct ilkn_memory *memory)

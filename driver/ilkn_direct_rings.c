@@ -234,6 +234,8 @@ static const struct ilkn_borrower ilkn_rings_borrower = {
 static long ilkn_rings_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 {
 	struct ilkn_rings *rings = filp->private_data;
+	wait_queue_head_t *wait = &rings->direct->chan->wait;
+	u32 before;
 	int err;
 
 	if (cmd != ILKN_IOC_SYNC_RINGS)
@@ -242,7 +244,11 @@ static long ilkn_rings_ioctl(struct file *filp, unsigned int cmd, unsigned long 
 		return -EINVAL;
 
 	mutex_lock(&rings->direct->lock);
+	before = rings->completed;
 	err = ilkn_rings_advance(rings);
+	/* The card raises no event for a refusal */
+	if (rings->completed != before && wq_has_sleeper(wait))
+		wake_up_interruptible_all(wait);
 	mutex_unlock(&rings->direct->lock);
 	return err;
 }
@@ -351,7 +357,8 @@ int ilkn_rings_create(struct file *channel_file, struct ilkn_direct *direct,
 		goto err_free;
 
 	rings->channel_file = get_file(channel_file);
-	ret = anon_inode_getfd("[ilkn-rings]", &ilkn_rings_fops, rings, O_RDWR | O_CLOEXEC);
+	ret = ilkn_memory_await(&rings->memory) ?:
+	      anon_inode_getfd("[ilkn-rings]", &ilkn_rings_fops, rings, O_RDWR | O_CLOEXEC);
 	if (ret >= 0)
 		return ret;
 

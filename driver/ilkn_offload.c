@@ -26,6 +26,8 @@ void ilkn_offload_init(struct net_device *dev, u32 card_features)
 
 static bool ilkn_offload_can_segment(const struct sk_buff *skb)
 {
+	/* The stack inserts a tag after it has asked us */
+	u32 tag = skb_vlan_tag_present(skb) ? VLAN_HLEN : 0;
 	int sum_start = skb_checksum_start_offset(skb);
 	int ip_start = skb_network_offset(skb);
 	u32 headers;
@@ -37,8 +39,8 @@ static bool ilkn_offload_can_segment(const struct sk_buff *skb)
 		return false;
 
 	headers = skb_tcp_all_headers(skb);
-	return tcp_hdrlen(skb) >= sizeof(struct tcphdr) && headers <= U8_MAX &&
-	       headers < skb->len && skb->len <= ILKN_MAX_PACKET;
+	return tcp_hdrlen(skb) >= sizeof(struct tcphdr) && headers + tag <= U8_MAX &&
+	       headers < skb->len && skb->len + tag <= ILKN_MAX_PACKET;
 }
 
 netdev_features_t ilkn_offload_check(struct sk_buff *skb, struct net_device *dev,

@@ -2,7 +2,7 @@
 /* A netdev's transmit path. */
 
 #include <linux/crc32.h>
-#include <linux/if_ether.h>
+#include <linux/netpoll.h>
 
 #include "ilkn_netdev.h"
 
@@ -125,7 +125,7 @@ static int ilkn_tx_post(struct ilkn_netdev *priv, struct ilkn_ring *ring, struct
 static bool ilkn_tx_doorbell_can_wait(struct ilkn_netdev *priv, struct ilkn_ring *ring)
 {
 	if (!READ_ONCE(priv->moderation.usecs) || !READ_ONCE(priv->coalesce[ILKN_TX].adaptive) ||
-	    (u16)(ring->tail - ring->kicked) >= ILKN_TX_BATCH)
+	    (u16)(ring->tail - ring->kicked) >= ILKN_TX_BATCH || netpoll_tx_running(priv->dev))
 		return false;
 
 	/* Either we see that all is reaped, or ilkn_tx_complete() sees the tail */

@@ -37,16 +37,10 @@ static int ilkn_xdp_post(struct ilkn_netdev *priv, struct xdp_frame *frame)
 	return 0;
 }
 
-int ilkn_xdp_xmit(struct net_device *dev, int count, struct xdp_frame **frames, u32 flags)
+static int ilkn_xdp_send(struct ilkn_netdev *priv, int count, struct xdp_frame **frames, bool kick)
 {
-	struct netdev_queue *txq = netdev_get_tx_queue(dev, 0);
-	struct ilkn_netdev *priv = netdev_priv(dev);
+	struct netdev_queue *txq = netdev_get_tx_queue(priv->dev, 0);
 	int sent = 0;
-
-	if (flags & ~XDP_XMIT_FLAGS_MASK)
-		return -EINVAL;
-	if (priv->mode != ILKN_MODE_ETHER || ilkn_netdev_reframes(priv))
-		return -EOPNOTSUPP;
 
 	__netif_tx_lock(txq, smp_processor_id());
 	if (!priv->tx_open) {
@@ -55,7 +49,7 @@ int ilkn_xdp_xmit(struct net_device *dev, int count, struct xdp_frame **frames, 
 	}
 	while (sent < count && !ilkn_xdp_post(priv, frames[sent]))
 		sent++;
-	if (flags & XDP_XMIT_FLUSH)
+	if (kick)
 		ilkn_ring_kick(priv->chan->ring[ILKN_TX]);
 	__netif_tx_unlock(txq);
 
@@ -64,10 +58,23 @@ int ilkn_xdp_xmit(struct net_device *dev, int count, struct xdp_frame **frames, 
 	return sent;
 }
 
+int ilkn_xdp_xmit(struct net_device *dev, int count, struct xdp_frame **frames, u32 flags)
+{
+	struct ilkn_netdev *priv = netdev_priv(dev);
+
+	if (flags & ~XDP_XMIT_FLAGS_MASK)
+		return -EINVAL;
+	if (priv->mode != ILKN_MODE_ETHER || ilkn_netdev_reframes(priv))
+		return -EOPNOTSUPP;
+
+	/* The flush never comes if a devmap's program drops the rest */
+	return ilkn_xdp_send(priv, count, frames, true);
+}
+
 /* The frame owns the buffer, so whatever happens to it, the slot has lost that. */
 static bool ilkn_xdp_bounce(struct ilkn_netdev *priv, struct xdp_frame *frame)
 {
-	if (ilkn_xdp_xmit(priv->dev, 1, &frame, 0) == 1)
+	if (ilkn_xdp_send(priv, 1, &frame, false) == 1)
 		return true;
 
 	xdp_return_frame_rx_napi(frame);
@@ -168,7 +175,7 @@ static void ilkn_xdp_packet(struct ilkn_netdev *priv, struct ilkn_ring *ring, u3
 
 	if (ring->xsk) {
 		xdp = slot->xsk;
-		xdp->data_end = xdp->data + len;
+		xsk_buff_set_size(xdp, len);
 		ilkn_xsk_sync_for_cpu(xdp, ring->xsk);
 	} else {
 		dma_sync_single_for_cpu(ilkn_ring_dev(ring), slot->dma, len, DMA_FROM_DEVICE);
@@ -205,7 +212,7 @@ int ilkn_xdp_receive(struct ilkn_netdev *priv, int budget)
 	if (priv->xdp_counts[ILKN_XDP_REDIRECTS] != redirects)
 		xdp_do_flush();
 	if (priv->xdp_counts[ILKN_XDP_BOUNCES] != bounces)
-		ilkn_xdp_xmit(priv->dev, 0, NULL, XDP_XMIT_FLUSH);
+		ilkn_xdp_send(priv, 0, NULL, true);
 	if (packets) {
 		ilkn_count(ring->tally, rx_packets, packets);
 		ilkn_count(ring->tally, rx_bytes, bytes);

@@ -78,6 +78,13 @@ def rings_carry_packets_and_refuse_bad_requests():
         assert rings.errors(len(rings.expected)) == rings.expected
     assert rx.memory[-1024:] == tx.memory[-1024:]
 
+    epoll = select.epoll()
+    epoll.register(tx.fd)
+    assert not epoll.poll(0)
+    tx.submit(0, 0)
+    tx.sync()
+    assert epoll.poll(0) and tx.errors(1) == [EINVAL]
+
     for count in tx.submitted + 65, tx.submitted - 1:
         struct.pack_into("I", tx.shared, SUBMITTED, count)
         fails(EINVAL, tx.sync)
@@ -232,6 +239,21 @@ def direct_calls():
         signal.setitimer(signal.ITIMER_REAL, 1)
         fails(0, *call)
     fails(EBADMSG, os.readv, rx, [memory])
+
+    # This reset's gap merges with that one, and the read starts afresh.
+    def read_on():
+        while True:
+            try:
+                assert memory[:os.readv(rx, [memory])] == b"next"
+                return
+            except OSError as error:
+                assert error.errno == EBADMSG
+
+    child = in_child(read_on)
+    wait_until_asleep(child)
+    write_file(f"{pci_folder(1)}/reset", "1")
+    os.write(tx, b"next")
+    child()
 
     child = in_child(lambda: os.write(held, b"once"))
     wait_until_asleep(child)
