@@ -107,7 +107,8 @@ def allocations_in_probe(rejected):
         assert _read_number(f"{folder}/enable") == 0
 
     unbind()
-    aim(rejected=rejected)
+    # One frame further is /proc/irq, whose removal warns of a missing file.
+    aim(rejected=rejected, depth=STACK_DEPTH - 1)
     print(_fail_in_turn(bind, unbind, nothing_is_left))
     bind()
     _file_works(1)
