@@ -72,6 +72,7 @@ void ilkn_direct_evict(struct ilkn_direct *direct, bool resend);
 
 /* ilkn_direct_memory.c */
 int ilkn_pin_pages(unsigned long address, int count, unsigned int flags, struct page **pages);
+bool ilkn_is_p2pdma_memory(unsigned long address);
 int ilkn_pin_explain(struct ilkn_port *port, unsigned long address, int err);
 int ilkn_memory_get(struct ilkn_memory *memory, struct ilkn_direct *direct,
 		    const struct ilkn_rings_setup *setup);

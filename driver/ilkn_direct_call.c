@@ -160,9 +160,9 @@ static bool ilkn_call_poll(struct ilkn_direct *direct, struct ilkn_call *call)
 	mutex_lock(&direct->lock);
 	if (direct->ring)
 		ilkn_call_advance(direct);
-	/* Not before its ring has stopped, which wakes us again */
+	/* Not while the card has the buffer: stopping its ring will wake us again */
 	if (call->result <= 0 && ilkn_port_gone(direct->chan->port) &&
-	    !(direct->ring && direct->ring->running))
+	    !(direct->ring && ilkn_ring_used(direct->ring)))
 		call->result = -ENODEV;
 
 	done = call->result;
@@ -206,7 +206,7 @@ static ssize_t ilkn_call_pin_and_run(struct ilkn_direct *direct, struct ilkn_cal
 	call->num_pages = DIV_ROUND_UP(offset_in_page(address) + call->len, PAGE_SIZE);
 	/* The peer decides how long the call takes. Only P2PDMA memory cannot be pinned so. */
 	ret = ilkn_pin_pages(start, call->num_pages, flags | FOLL_LONGTERM, call->pages);
-	if (ret == -EREMOTEIO && dma_pci_p2pdma_supported(&port->pdev->dev))
+	if (ret && ilkn_is_p2pdma_memory(start) && dma_pci_p2pdma_supported(&port->pdev->dev))
 		ret = ilkn_pin_pages(start, call->num_pages, flags | FOLL_PCI_P2PDMA, call->pages);
 	if (ret)
 		return ilkn_pin_explain(port, start, ret);

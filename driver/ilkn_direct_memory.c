@@ -31,6 +31,17 @@ int ilkn_pin_pages(unsigned long address, int count, unsigned int flags, struct 
 	return 0;
 }
 
+/* A long-term pin may fail for other reasons before it gets to this one. */
+bool ilkn_is_p2pdma_memory(unsigned long address)
+{
+	struct page *page;
+	int err = ilkn_pin_pages(address, 1, 0, &page);
+
+	if (!err)
+		unpin_user_page(page);
+	return err == -EREMOTEIO;
+}
+
 static bool ilkn_lacks_pages(unsigned long address)
 {
 	struct vm_area_struct *vma;
@@ -49,7 +60,7 @@ int ilkn_pin_explain(struct ilkn_port *port, unsigned long address, int err)
 {
 	const char *why;
 
-	if (err == -EREMOTEIO)
+	if (err == -EREMOTEIO || ilkn_is_p2pdma_memory(address))
 		why = "P2PDMA memory works only for one read or write, if the DMA layer allows";
 	else if (err == -EFAULT && ilkn_lacks_pages(address))
 		why = "this device memory has no pages: use its dma-buf, or P2PDMA";

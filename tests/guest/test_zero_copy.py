@@ -35,8 +35,8 @@ def test_the_librarys_example_forwards(guest):
          "sh", program, CHECKOUT / "tools/lib/example.c"], check=True,
         env={**os.environ, "PKG_CONFIG_PATH": BUILD / "lib/pkgconfig"})
     guest.spawn(f"LD_LIBRARY_PATH='{BUILD}/lib' exec '{program}' "
-                "/dev/ilkn1/ch1 /dev/ilkn1/ch2")
-    receiver = Traffic(guest, "receive", 1000, nodes(0, [2]), (24, 4096))
+                "/dev/ilkn1/ch1 /dev/ilkn1/ch1")
+    receiver = Traffic(guest, "receive", 1000, nodes(0, [1]), (24, 4096))
     Traffic(guest, "send", 1000, nodes(0, [1]), (24, 4096)).finish()
     assert receiver.finish() == flawless(1000)
 

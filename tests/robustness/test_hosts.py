@@ -62,7 +62,7 @@ def test_strict_iommu_two_vectors(guest):
 
 def passthrough_host(test):
     """Card b shares its slot with a function that has no driver."""
-    neighbour = ("-device", "nvme,serial=1,bus=port-b,addr=0.1")
+    neighbour = ("-device", "e1000e,romfile=,bus=port-b,addr=0.1")
     for mark in (pytest.mark.iommu,
                  pytest.mark.cards("channels=1,vectors=1",
                                    b="multifunction=on"),

@@ -166,7 +166,13 @@ def allocations_in_commands(rejected, commands):
                 sh(undo)
             if unused:
                 break
-        print(failures)
+
+        # kvmalloc() gets over any one failure.
+        aim(rejected=rejected, probability=100)
+        status, _ = _run_failing(command, 0)
+        aim(rejected=rejected)
+        sh(f"{state} | cmp - /tmp/before")
+        print(failures + bool(status))
     _file_works(2)
 
 

@@ -3,10 +3,11 @@
 
 import os
 from errno import EINVAL, EOPNOTSUPP
+from select import select
 
 from bpf import (ABORTED, DROP, FRAME, PASS, TX, Xsk, attach, strip, to_device,
                  to_socket, verdict)
-from channel_files import fails, pci_folder, polled, sh, until, write_file
+from channel_files import fails, pci_folder, sh, until, write_file
 from netdevs import (add_pair, ethtool_stats, frame, packet_socket, set_mtu,
                      set_rings, set_up, statistic)
 
@@ -98,9 +99,9 @@ def _check_socket(xsk, near):
 def _arrives(near, far):
     """A closed socket is let go of a little later, which restarts the ring."""
     near.send(frame(0))
-    if not polled(far.fileno(), 0.5):
+    if not select([far], [], [], 0.5)[0]:
         return False
-    while polled(far.fileno(), 0.5):
+    while select([far], [], [], 0.5)[0]:
         far.recv(100)
     return True
 
