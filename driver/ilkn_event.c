@@ -108,11 +108,22 @@ void ilkn_events_rescue(struct ilkn_port *port)
 	}
 }
 
+/* Those of the card's node, if it has any */
+static u32 ilkn_events_near_cpus(struct ilkn_port *port)
+{
+	int node = dev_to_node(&port->pdev->dev);
+
+	return (node == NUMA_NO_NODE ? 0 : cpumask_weight(cpumask_of_node(node))) ?:
+	       num_online_cpus();
+}
+
 static int ilkn_vector_start(struct ilkn_vector *vector)
 {
 	struct ilkn_port *port = vector->port;
 	int irq = pci_irq_vector(port->pdev, vector->index);
-	int cpu = cpumask_local_spread(vector->index, dev_to_node(&port->pdev->dev));
+	/* Each card starts at another CPU, as its first queue is often its busiest */
+	int cpu = cpumask_local_spread((port->index + vector->index) % ilkn_events_near_cpus(port),
+				       dev_to_node(&port->pdev->dev));
 	u32 base = ilkn_vector_base(vector);
 	int err;
 
@@ -174,15 +185,6 @@ void ilkn_events_stop(struct ilkn_port *port)
 
 	for (i = 0; i < port->num_vectors; i++)
 		ilkn_vector_stop(&port->vectors[i]);
-}
-
-/* Those of the card's node, if it has any */
-static u32 ilkn_events_near_cpus(struct ilkn_port *port)
-{
-	int node = dev_to_node(&port->pdev->dev);
-
-	return (node == NUMA_NO_NODE ? 0 : cpumask_weight(cpumask_of_node(node))) ?:
-	       num_online_cpus();
 }
 
 int ilkn_events_alloc(struct ilkn_port *port)

@@ -11,6 +11,7 @@
 #include "ilkn_netdev.h"
 
 #define ILKN_RX_COPY		256
+#define ILKN_RX_POOL		4096U
 #define ILKN_RX_COPY_RAW	128
 /* The CRC of any frame followed by its own FCS */
 #define ILKN_FCS_RESIDUE	0xdebb20e3
@@ -71,7 +72,8 @@ struct ilkn_ring *ilkn_rx_ring_alloc(struct ilkn_netdev *priv, u32 size, bool xd
 {
 	struct device *dev = &priv->port->pdev->dev;
 	struct page_pool_params params = {
-		.pool_size = size,
+		/* Room also for the pages that a TCP window holds for a while */
+		.pool_size = max(size, ILKN_RX_POOL),
 		.nid = dev_to_node(dev),
 		.dev = dev,
 	};

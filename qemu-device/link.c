@@ -303,6 +303,8 @@ void ilkn_link_reset(IlknCard *card)
     memset(link, 0, sizeof(*link));
     ilkn_tx_init(&link->tx, card->build.lanes, &usual, &tx_ops, card);
     ilkn_rx_init(&link->rx, card->build.lanes, &usual, &rx_ops, card);
+    link->tx.calendar_is_steady = true;
+    link->rx.skips_repeats = true;
     ilkn_oob_tx_init(&link->oob_tx, ilkn_flow_pull, card);
     ilkn_oob_rx_init(&link->oob_rx, &oob_rx_ops, card);
 }

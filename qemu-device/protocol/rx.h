@@ -71,6 +71,8 @@ typedef enum IlknRxPhase {
 typedef struct IlknRx {
     /* For analysers: lock to whatever metaframe length arrives. */
     bool any_metaframe;
+    /* The owner need not hear a calendar that Idles repeat a third time. */
+    bool skips_repeats;
 
     /* The owner reads these, and each lane's status and counters. */
     IlknSettings settings;

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The receiver's burst layer: CRC24, control words and the error rules. */
+#include <string.h>
+
 #include "crc.h"
 #include "rx.h"
 #include "simd.h"
@@ -216,6 +218,71 @@ static unsigned take_data_words(IlknRx *rx, unsigned at, unsigned count,
     return at + words;
 }
 
+/* How many control words from @at on repeat with @period. */
+static unsigned count_repeating(const IlknRx *rx, unsigned at, unsigned count,
+                                unsigned period)
+{
+    unsigned end = at;
+
+    while (end < count && end < at + period &&
+           rx->kind[end] == ILKN_KIND_CONTROL) {
+        end++;
+    }
+    if (end < at + period) {
+        return end - at;
+    }
+    /* Usually all the rest do, which memcmp() finds out fastest. */
+    if (!memcmp(rx->kind + at, rx->kind + end, count - end) &&
+        !memcmp(rx->word + at, rx->word + end, 8 * (count - end))) {
+        return count - at;
+    }
+    while (rx->kind[end] == ILKN_KIND_CONTROL &&
+           rx->word[end] == rx->word[end - period]) {
+        end++;
+    }
+    return end - at;
+}
+
+static void take_control_words(IlknRx *rx, unsigned at, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        take_control_word(rx, rx->word[at + i], false);
+    }
+}
+
+/*
+ * Once a period of Idles has changed nothing, the same words again would change
+ * nothing either. Returns the index past the words that it took.
+ */
+static unsigned take_idles(IlknRx *rx, unsigned at, unsigned count)
+{
+    unsigned period = ilkn_calendar_words(&rx->settings) ?: 1;
+    unsigned left = count_repeating(rx, at, count, period);
+    unsigned end = at + left, calendar_word, skipped;
+    IlknRxCounters expected;
+    bool was_steady;
+
+    if (left >= 3 * period) {
+        take_control_words(rx, at, period);
+        expected = rx->counters;
+        expected.words += period;
+        calendar_word = rx->calendar_word;
+        was_steady = rx->phase == ILKN_RX_IDLE;
+        take_control_words(rx, at + period, period);
+        left -= 2 * period;
+
+        if (was_steady && rx->calendar_word == calendar_word &&
+            !memcmp(&expected, &rx->counters, sizeof(expected))) {
+            skipped = left - left % period;
+            rx->counters.words += skipped;
+            rx->distance = ilkn_min(rx->distance + skipped, COUNT_LIMIT + 1);
+            left -= skipped;
+        }
+    }
+    take_control_words(rx, end - left, left);
+    return end;
+}
+
 void ilkn_rx_take_words(IlknRx *rx, unsigned count)
 {
     for (unsigned at = 0; at < count;) {
@@ -226,6 +293,10 @@ void ilkn_rx_take_words(IlknRx *rx, unsigned count)
             if (!closed) {
                 continue;
             }
+        } else if (rx->skips_repeats && rx->phase == ILKN_RX_IDLE &&
+                   rx->kind[at] == ILKN_KIND_CONTROL) {
+            at = take_idles(rx, at, count);
+            continue;
         }
         if (closed || rx->kind[at] == ILKN_KIND_CONTROL) {
             take_control_word(rx, rx->word[at], closed);

@@ -15,7 +15,7 @@ typedef struct IlknTxOps {
      * its user byte. After a false return the rest of the block is Idles.
      */
     bool (*next_burst)(void *opaque, IlknBurst *burst, uint8_t *data);
-    /* Called for each control word, unless the calendar length is 0. */
+    /* Called for each new control word, unless the calendar length is 0. */
     IlknCalendarPull *calendar;
     /* Optional. The EOP of the burst with @tag is in the block being made. */
     void (*packet_sent)(void *opaque, unsigned channel, uint64_t tag);
@@ -34,6 +34,7 @@ typedef struct IlknTx {
     bool link_healthy;          /* status bits of the diagnostic words */
     uint32_t healthy_lanes;
     uint8_t user_byte;          /* for Idles, and the default for bursts */
+    bool calendar_is_steady;    /* in a block, so Idles need not ask again */
     IlknTxCounters counters;
 
     /* The owner may read these. */

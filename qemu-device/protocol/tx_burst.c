@@ -152,6 +152,26 @@ static void data_words(IlknTx *tx, unsigned at, unsigned count)
     spend_slots(tx, count);
 }
 
+/* With nothing more to send, the words repeat with the calendar. */
+static void fill_with_idles(IlknTx *tx, unsigned at, unsigned count)
+{
+    unsigned period = ilkn_calendar_words(&tx->settings) ?: 1;
+    unsigned per_word = ilkn_entries_per_word(&tx->settings);
+    unsigned idles = count - at, made = ilkn_min(period, idles);
+    uint64_t *word = tx->word + at;
+
+    for (unsigned i = 0; i < made; i++) {
+        word[i] = control_word(tx);
+    }
+    spend_slots(tx, idles - made);
+    tx->calendar_entry = (tx->calendar_entry / per_word + idles - made) %
+                         period * per_word;
+    for (; made < idles; made *= 2) {
+        memcpy(word + made, word, 8 * ilkn_min(made, idles - made));
+    }
+    memset(tx->framing + at, ILKN_HEADER_CONTROL, idles);
+}
+
 void ilkn_tx_make_words(IlknTx *tx, unsigned count)
 {
     memset(tx->framing, ILKN_HEADER_DATA, count);
@@ -160,6 +180,9 @@ void ilkn_tx_make_words(IlknTx *tx, unsigned count)
 
         if (tx->in_burst) {
             left = burst_words(&tx->burst) - tx->words_sent;
+        } else if (tx->owner_is_dry && tx->calendar_is_steady) {
+            fill_with_idles(tx, at, count);
+            break;
         }
         if (left) {
             left = ilkn_min(left, count - at);
