@@ -9,6 +9,8 @@
 
 #define ILKN_MIN_DELAY_US	32
 #define ILKN_MAX_DELAY_US	512
+/* Nothing waits for a TX completion, and without a delay no batch might ever form */
+#define ILKN_TX_DELAY_US	128U
 /* Interrupts between decisions, and their mean number of packets */
 #define ILKN_SAMPLE		8
 #define ILKN_FEW_PACKETS	3
@@ -24,9 +26,10 @@ static void ilkn_moderation_write(struct ilkn_netdev *priv)
 		const struct ilkn_coalesce *coalesce = &priv->coalesce[dir];
 		struct ilkn_ring *ring = priv->chan->ring[dir];
 		u32 usecs = coalesce->usecs, count = coalesce->count;
+		u32 adaptive = max(priv->moderation.usecs, dir == ILKN_TX ? ILKN_TX_DELAY_US : 0);
 
-		if (coalesce->adaptive && priv->moderation.usecs > usecs) {
-			usecs = priv->moderation.usecs;
+		if (coalesce->adaptive && adaptive > usecs) {
+			usecs = adaptive;
 			count = ring->size / 2;
 		}
 		ilkn_write(priv->port, ring->regs + ILKN_RING_REG_COALESCE,

@@ -95,6 +95,7 @@ typedef struct IlknWire {
     QEMUTimer tick;
     VMChangeStateEntry *vm_state;
     unsigned stride;
+    int64_t last_doorbell;
 
     /* Word times that this card still wants. */
     unsigned owed;              /* at once */
@@ -189,6 +190,7 @@ void ilkn_wire_init(IlknCard *card, IlknCard *peer);
 void ilkn_wire_exit(IlknCard *card);
 /* Has the card look for work soon, outside the present register access. */
 void ilkn_wire_kick(IlknCard *card);
+void ilkn_wire_take_doorbell(IlknCard *card, unsigned descriptors);
 /* Runs the wire for long enough to train, and for diagnosis to settle. */
 void ilkn_wire_wake(IlknCard *card);
 void ilkn_wire_note_commit(IlknCard *card);

@@ -34,7 +34,8 @@ void ilkn_tx_ring_doorbell(IlknTxRing *tx)
     ilkn_scheduler_update(tx);
     ilkn_wire_allow_recovery(card);
     if (ilkn_wire_is_wanted(card)) {
-        ilkn_wire_kick(card);
+        ilkn_wire_take_doorbell(card,
+                                (uint16_t)(tx->ring.tail - tx->ring.head));
     }
 }
 

@@ -4,10 +4,11 @@
  *
  * Real lanes never rest. Here a word time passes only while it can change
  * something, and for both directions alike. Work is done in short runs from
- * the main loop, and all of the card's DMA happens inside them.
+ * the main loop or a vCPU, and all of the card's DMA happens inside them.
  */
 #include "qemu/osdep.h"
 #include "qemu/main-loop.h"
+#include "hw/core/cpu.h"
 #include "card.h"
 
 #define BLOCKS_IN_RUN       4
@@ -15,6 +16,8 @@
 #define FIRST_STRIDE        16
 /* Long enough for a vCPU that waits for the big lock to get it. */
 #define BREATHER_NS         (20 * SCALE_US)
+#define QUIET_NS            (250 * SCALE_US)
+#define LONE_DESCRIPTORS    2
 #define HEARTBEAT_NS        (50 * SCALE_MS)
 #define PACED_TICK_NS       (10 * SCALE_MS)
 /* Four to lose a stale lock, five to gain one, three for the status bits. */
@@ -303,6 +306,35 @@ static void run(void *opaque)
                       (!ilkn_socket_is_running(card) &&
                        either(&ends, ilkn_wire_is_wanted)));
     each(&ends, end_run);
+}
+
+static void run_on_vcpu(CPUState *cpu, run_on_cpu_data data)
+{
+    IlknCard *card = data.host_ptr;
+
+    if (card->plugged) {
+        run(card->wire.follows ? card->wire.peer : card);
+    }
+    object_unref(card->owner);
+}
+
+/*
+ * Waking the main loop takes longer than sending a lone packet, so the vCPU
+ * does that, after its write. A stream is better off gathering into batches.
+ */
+void ilkn_wire_take_doorbell(IlknCard *card, unsigned descriptors)
+{
+    int64_t now = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+    bool is_lone = now - card->wire.last_doorbell > QUIET_NS &&
+                   descriptors <= LONE_DESCRIPTORS;
+
+    card->wire.last_doorbell = now;
+    if (is_lone && current_cpu) {
+        object_ref(card->owner);
+        async_run_on_cpu(current_cpu, run_on_vcpu, RUN_ON_CPU_HOST_PTR(card));
+    } else {
+        ilkn_wire_kick(card);
+    }
 }
 
 static void tick(void *opaque)
