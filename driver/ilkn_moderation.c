@@ -10,7 +10,7 @@
 #define ILKN_MIN_DELAY_US	32
 #define ILKN_MAX_DELAY_US	512
 /* Nothing waits for a TX completion, and without a delay no batch might ever form */
-#define ILKN_TX_DELAY_US	128U
+#define ILKN_TX_DELAY_US	32U
 /* Interrupts between decisions, and their mean number of packets */
 #define ILKN_SAMPLE		8
 #define ILKN_FEW_PACKETS	3

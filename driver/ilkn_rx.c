@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A netdev's receive path. Headers are copied, so buffers need no headroom and
- * the largest packet fits in one skb's fragments. A page that holds nothing
- * more stays in its slot.
+ * A netdev's receive path. Without XDP, buffers have no headroom, so the largest
+ * packet fits in one skb's fragments. A small packet is copied, and its page
+ * stays in its slot.
  */
 
 #include <linux/crc32.h>
@@ -167,30 +167,18 @@ static bool ilkn_rx_fcs_is_good(struct ilkn_ring *ring, const struct ilkn_rx_pac
 	return crc == ILKN_FCS_RESIDUE;
 }
 
-static struct sk_buff *ilkn_rx_build_skb(struct ilkn_netdev *priv, struct ilkn_ring *ring, u32 len)
+/* Gives the skb the packet's pages, from @offset on. */
+static void ilkn_rx_add_pages(struct ilkn_ring *ring, struct sk_buff *skb, u32 offset, u32 len)
 {
-	void *data = page_address(ilkn_ring_slot(ring, ring->next)->page);
 	u16 index = ring->next;
-	struct sk_buff *skb;
-	u32 offset = len;
 
-	skb = napi_alloc_skb(&priv->napi, ILKN_RX_COPY);
-	if (!skb)
-		return NULL;
-
-	if (len > ILKN_RX_COPY)
-		offset = priv->mode == ILKN_MODE_ETHER ?
-			 eth_get_headlen(priv->dev, data, ILKN_RX_COPY) : ILKN_RX_COPY_RAW;
-	skb_put_data(skb, data, offset);
 	skb_mark_for_recycle(skb);
-
 	for (; skb->len < len; offset = 0) {
 		struct page *page = ilkn_rx_take_page(ring, ilkn_ring_slot(ring, index++));
 
 		skb_add_rx_frag(skb, skb_shinfo(skb)->nr_frags, page, offset,
 				min_t(u32, len - skb->len, PAGE_SIZE - offset), PAGE_SIZE);
 	}
-	return skb;
 }
 
 static __be16 ilkn_rx_protocol(struct ilkn_netdev *priv, struct sk_buff *skb)
@@ -207,12 +195,43 @@ static __be16 ilkn_rx_protocol(struct ilkn_netdev *priv, struct sk_buff *skb)
 	return htons(ETH_P_802_EX1);
 }
 
+static bool ilkn_rx_deliver(struct ilkn_netdev *priv, struct ilkn_ring *ring,
+			    const struct ilkn_rx_packet *packet, u32 len)
+{
+	void *data = page_address(ilkn_ring_slot(ring, ring->next)->page);
+	/* GRO finds such a frame's headers, and keeps the skb if it merges the frame */
+	bool all_in_pages = len > ILKN_RX_COPY && priv->mode == ILKN_MODE_ETHER;
+	u32 copied = len > ILKN_RX_COPY ? ILKN_RX_COPY_RAW : len;
+	struct sk_buff *skb;
+
+	skb = all_in_pages ? napi_get_frags(&priv->napi) : napi_alloc_skb(&priv->napi, ILKN_RX_COPY);
+	if (unlikely(!skb))
+		return false;
+
+	skb->ip_summed = CHECKSUM_NONE;
+	if (ring->checksum && priv->dev->features & NETIF_F_RXCSUM && len == packet->len) {
+		skb->ip_summed = CHECKSUM_COMPLETE;
+		skb->csum = csum_unfold((__force __sum16)cpu_to_le16(packet->time));
+		skb_postpull_rcsum(skb, data, priv->dev->hard_header_len);
+	}
+
+	if (all_in_pages) {
+		ilkn_rx_add_pages(ring, skb, 0, len);
+		napi_gro_frags(&priv->napi);
+		return true;
+	}
+	skb_put_data(skb, data, copied);
+	ilkn_rx_add_pages(ring, skb, copied, len);
+	skb->protocol = ilkn_rx_protocol(priv, skb);
+	napi_gro_receive(&priv->napi, skb);
+	return true;
+}
+
 /* Returns the bytes that went up the stack */
 static u32 ilkn_rx_packet(struct ilkn_netdev *priv, struct ilkn_ring *ring,
 			  const struct ilkn_rx_packet *packet)
 {
 	u32 fcs_len = READ_ONCE(priv->fcs) ? ETH_FCS_LEN : 0;
-	struct sk_buff *skb;
 	u16 i;
 
 	if (unlikely(packet->errors)) {
@@ -234,19 +253,11 @@ static u32 ilkn_rx_packet(struct ilkn_netdev *priv, struct ilkn_ring *ring,
 		return 0;
 	}
 
-	skb = ilkn_rx_build_skb(priv, ring, packet->len - fcs_len);
-	if (unlikely(!skb)) {
+	if (unlikely(!ilkn_rx_deliver(priv, ring, packet, packet->len - fcs_len))) {
 		atomic64_inc(&priv->alloc_failures);
 		ilkn_count(ring->tally, rx_dropped, 1);
 		return 0;
 	}
-	skb->protocol = ilkn_rx_protocol(priv, skb);
-	if (ring->checksum && priv->dev->features & NETIF_F_RXCSUM && !fcs_len) {
-		skb->ip_summed = CHECKSUM_COMPLETE;
-		skb->csum = csum_unfold((__force __sum16)cpu_to_le16(packet->time));
-		skb_postpull_rcsum(skb, skb_mac_header(skb), priv->dev->hard_header_len);
-	}
-	napi_gro_receive(&priv->napi, skb);
 	return packet->len - fcs_len;
 }
 

@@ -18,7 +18,7 @@ PEERS = {"virtio-net": ("virtio-net-pci", "virtio_net"),
          "e1000e": ("e1000e", "e1000e"), "igb": ("igb", "igb")}
 CARDS = [OURS, *PEERS]
 PROBES = {"register_reads": "register-reads", "doorbells": "register-writes",
-          "interrupts": "interrupts", "wt": "word-times", "wk": "wake-ups"}
+          "interrupts": "interrupts"}
 IN_GUEST = (f"cd '{Path(__file__).parent}'; PYTHONPATH=../guest/scenarios "
             "/usr/bin/python3 -S bench_inside.py")
 PINGS = 300
