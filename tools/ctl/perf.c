@@ -20,7 +20,7 @@
 #define NUMBER_BITS	48
 #define NUMBER_MASK	((1ULL << NUMBER_BITS) - 1)
 #define CACHE_LINE	64
-#define MIN_BUFFERS	32
+#define MIN_BUFFERS	64
 #define MAX_BUFFERS	512
 /* Half of the usual RLIMIT_MEMLOCK */
 #define PINNED_BYTES	(4 << 20)

@@ -204,8 +204,10 @@ def mappings():
         set_rings(name, ring)
         set_up(name, name != spare)
     hog, check = packet_socket(filler), _netdev_check(near, far)
+    print(_free_slots(), file=__import__("sys").stderr) # TMP
     while _free_slots() > 130 * SLOTS_IN_PAGE:
-        hog.send(frame(0, 4000))
+        try: hog.send(frame(0, 4000)) # TMP
+        except OSError: print(_free_slots(), file=__import__("sys").stderr); sh("ilknctl -s channels ilkn0 3 >&2; tc -s qdisc >&2; cat /sys/kernel/debug/swiotlb/* >&2"); raise # TMP
 
     refusals = [0, 0, 0]
     while _free_slots() >= SLOTS_IN_PAGE:

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The short cuts for repeated Idles, against taking every word: equal bits and equal state. */
+#include <string.h>
+
+#include "protocol/rx.h"
+#include "protocol/tx.h"
+
+#include "traffic.h"
+
+#define MOST_ENTRIES	400
+#define LINKS		60
+#define BLOCKS		150
+
+struct side {
+	IlknTx tx;
+	IlknRx rx;
+	IlknBlock block;
+	unsigned int bursts_left;
+	unsigned int pushes;
+	bool awaits_start;
+	bool heard[MOST_ENTRIES];
+};
+
+static struct side plain, quick;
+static bool xon[MOST_ENTRIES];
+
+static bool next_burst(void *opaque, IlknBurst *burst, uint8_t *data)
+{
+	struct side *side = opaque;
+
+	if (!side->bursts_left)
+		return false;
+	burst->length = 1 + --side->bursts_left * 13 % 64;
+	burst->sop = true;
+	burst->eop = true;
+	memset(data, (int)burst->length, burst->length);
+	return true;
+}
+
+static uint32_t pull_calendar(void *opaque, unsigned int first, unsigned int count)
+{
+	uint32_t bits = 0;
+
+	for (unsigned int i = 0; i < count; i++)
+		bits |= (uint32_t)xon[first + i] << i;
+	return bits;
+}
+
+static void take_burst(void *opaque, const IlknBurst *burst, const uint8_t *data)
+{
+}
+
+/* Like the card, which can be told at any time to wait for a whole calendar */
+static void push_calendar(void *opaque, unsigned int first, uint32_t bits, unsigned int count)
+{
+	struct side *side = opaque;
+
+	side->pushes++;
+	side->awaits_start &= first != 0;
+	for (unsigned int i = 0; i < count && !side->awaits_start; i++)
+		side->heard[first + i] = bits >> i & 1;
+}
+
+static void forget(void *opaque, IlknLoss cause)
+{
+	struct side *side = opaque;
+
+	memset(side->heard, 0, sizeof(side->heard));
+	side->awaits_start = true;
+}
+
+static const IlknTxOps tx_ops = { next_burst, pull_calendar, NULL };
+static const IlknRxOps rx_ops = { take_burst, push_calendar, forget };
+
+static void start_link(uint64_t *seed)
+{
+	IlknSettings sent = ilkn_settings_default(random_in(seed, 1, 8)), expected;
+
+	sent.metaframe = random_in(seed, 100, 600);
+	sent.calendar_length = random_in(seed, 0, 3) ? random_in(seed, 1, MOST_ENTRIES) : 0;
+	if (!random_in(seed, 0, 2))
+		sent.multi_use = ILKN_MULTI_USE_CALENDAR;
+	if (!random_in(seed, 0, 3))
+		sent.rate = ILKN_FULL_RATE / 50;
+	expected = sent;
+	if (!random_in(seed, 0, 2))
+		expected.calendar_length = random_in(seed, 0, MOST_ENTRIES);
+
+	for (struct side *side = &plain; side; side = side == &plain ? &quick : NULL) {
+		ilkn_tx_init(&side->tx, sent.lanes, &sent, &tx_ops, side);
+		ilkn_rx_init(&side->rx, sent.lanes, &expected, &rx_ops, side);
+	}
+	quick.tx.calendar_is_steady = true;
+	quick.rx.skips_repeats = true;
+}
+
+static void run_block(struct side *side, uint64_t seed)
+{
+	side->bursts_left = random_in(&seed, 0, 2) ? 0 : random_in(&seed, 1, 10);
+	side->tx.user_byte = seed;
+	ilkn_tx_run(&side->tx, &side->block, random_in(&seed, 1, ILKN_BLOCK_MAX_WORD_TIMES));
+	if (!random_in(&seed, 0, 9))
+		ilkn_bit_flip(side->block.lane[0],
+			      random_in(&seed, 0, ilkn_block_bits(&side->block) - 1));
+	if (!random_in(&seed, 0, 9))
+		forget(side, ILKN_LOSS_CRC24);
+	ilkn_rx_run(&side->rx, &side->block);
+}
+
+#define assert_same(member) assert_memory_equal(&plain.member, &quick.member, sizeof(plain.member))
+
+static void compare(void)
+{
+	for (unsigned int lane = 0; lane < plain.block.lanes; lane++)
+		assert_false(memcmp(plain.block.lane[lane], quick.block.lane[lane],
+				    8UL * ilkn_block_chunks(&plain.block)));
+	assert_same(tx.counters);
+	assert_same(tx.tokens);
+	assert_same(rx.counters);
+	assert_same(rx.status);
+	assert_same(rx.phase);
+	assert_same(rx.distance);
+	assert_same(rx.calendar_word);
+	assert_same(heard);
+}
+
+static void short_cuts_change_nothing(void **state)
+{
+	uint64_t seed = 1;
+
+	for (int link = 0; link < LINKS; link++) {
+		start_link(&seed);
+		for (int block = 0; block < BLOCKS; block++) {
+			xon[random_in(&seed, 0, MOST_ENTRIES - 1)] ^= true;
+			run_block(&plain, seed);
+			run_block(&quick, seed);
+			compare();
+		}
+		assert_true(plain.rx.counters.bursts);
+	}
+	assert_true(quick.pushes < plain.pushes / 2);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = { cmocka_unit_test(short_cuts_change_nothing) };
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
