@@ -10,8 +10,9 @@ QEMU_OPTION := $(if $(QEMU),--qemu=$(QEMU))
 PYTEST := /usr/bin/python3 -m pytest -c tests/pytest.ini $(QEMU_OPTION)
 LINT_PARTS := driver qemu tools scripts docs
 
-.PHONY: module help demo test test-debug soak bench lint $(LINT_PARTS:%=lint-%) qemu \
-	guest-modules clean packages-tools packages-vm packages-test packages-lint
+.PHONY: module help demo test test-debug test-debug-short soak bench lint \
+	$(LINT_PARTS:%=lint-%) qemu guest-modules clean \
+	packages-tools packages-vm packages-test packages-lint
 .DELETE_ON_ERROR:
 
 module:
@@ -48,6 +49,12 @@ test test-debug: packages-test
 
 test-debug: TEST_OPTIONS := --debug-kernel --sanitize --timeout 900
 test-debug: TESTS ?= tests/guest tests/robustness tests/card
+
+# Of tests/robustness, those that need no boot of their own and little time
+QUICK_ROBUSTNESS := bad_input lying_card privileges random_calls
+test-debug-short:
+	@$(MAKE) --no-print-directory test-debug \
+		TESTS='tests/guest tests/card $(QUICK_ROBUSTNESS:%=tests/robustness/test_%.py)'
 
 soak: packages-test
 	@$(PYTEST) tests/soak -s
