@@ -79,7 +79,7 @@ struct ilkn_setup *ilkn_setup_defaults(const struct ilkn_port *port)
 
 struct ilkn_setup *ilkn_setup_copy(const struct ilkn_port *port)
 {
-	struct ilkn_setup *setup = kvmalloc(ilkn_setup_size(port), GFP_KERNEL);
+	struct ilkn_setup *setup = kvmalloc(ilkn_setup_size(port), GFP_KERNEL | __GFP_NOWARN);
 
 	if (setup)
 		memcpy(setup, port->setup, ilkn_setup_size(port));

@@ -145,7 +145,7 @@ def _run_failing(command, nth):
     # fail-nth outlives exec, and can be read until the program is reaped.
     pid = os.spawnlp(os.P_NOWAIT, "sh", "sh", "-c",
                      f"echo {nth} > /proc/self/fail-nth; "
-                     f"exec {command} 2>/tmp/why")
+                     f"exec {command} >/dev/null 2>&1")
     os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
     unused = _read_number(f"/proc/{pid}/fail-nth")
     return os.waitpid(pid, 0)[1], unused
@@ -204,10 +204,11 @@ def mappings():
         set_rings(name, ring)
         set_up(name, name != spare)
     hog, check = packet_socket(filler), _netdev_check(near, far)
-    print(_free_slots(), file=__import__("sys").stderr) # TMP
+    # BQL would apply its lower limit only after a first completion.
+    write_file(f"/sys/class/net/{filler}/queues/tx-0/byte_queue_limits/limit",
+               "100000000")
     while _free_slots() > 130 * SLOTS_IN_PAGE:
-        try: hog.send(frame(0, 4000)) # TMP
-        except OSError: print(_free_slots(), file=__import__("sys").stderr); sh("ilknctl -s channels ilkn0 3 >&2; tc -s qdisc >&2; cat /sys/kernel/debug/swiotlb/* >&2"); raise # TMP
+        hog.send(frame(0, 4000))
 
     refusals = [0, 0, 0]
     while _free_slots() >= SLOTS_IN_PAGE:
