@@ -5,6 +5,7 @@
 
 #include <linux/ethtool.h>
 #include <linux/netlink.h>
+#include <linux/uio.h>
 #include <net/devlink.h>
 #include <net/genetlink.h>
 #include <net/xdp_sock_drv.h>
@@ -81,8 +82,10 @@ static inline void ilkn_xsk_sync_for_cpu(struct xdp_buff *xdp, struct xsk_buff_p
 #endif
 
 #ifndef ILKN_HAS_ITER_IOV_ADDR
-#define iter_iov_addr(iter) \
-	((iter_is_ubuf(iter) ? (iter)->ubuf : (iter)->iov->iov_base) + (iter)->iov_offset)
+static inline void __user *iter_iov_addr(const struct iov_iter *iter)
+{
+	return (iter_is_ubuf(iter) ? iter->ubuf : iter->iov->iov_base) + iter->iov_offset;
+}
 #endif
 
 #endif /* _ILKN_COMPAT_H */

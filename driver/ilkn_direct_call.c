@@ -122,7 +122,8 @@ static void ilkn_call_unmap(struct ilkn_direct *direct)
 {
 	struct ilkn_call *call = direct->loan;
 
-	dma_unmap_sgtable(ilkn_ring_dev(direct->ring), &call->table, ilkn_direct_dma_dir(direct), 0);
+	dma_unmap_sgtable(ilkn_ring_dev(direct->ring), &call->table, ilkn_direct_dma_dir(direct),
+			  0);
 }
 
 static const struct ilkn_borrower ilkn_call_borrower = {

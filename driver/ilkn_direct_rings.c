@@ -94,23 +94,22 @@ static void ilkn_rings_reap(struct ilkn_rings *rings, struct ilkn_ring *ring)
 		ilkn_rings_reap_rx(rings, ring);
 }
 
-/* Returns 0, or the errno that the request completes with. */
-static u16 ilkn_rings_check(struct ilkn_rings *rings, const struct ilkn_request *request)
+static int ilkn_rings_check(struct ilkn_rings *rings, const struct ilkn_request *request)
 {
 	struct ilkn_direct *direct = rings->direct;
 	size_t size = rings->memory.size;
 
 	if (request->flags || request->reserved || !request->length)
-		return EINVAL;
+		return -EINVAL;
 	if (request->offset >= size || request->length > size - request->offset)
-		return EFAULT;
+		return -EFAULT;
 	if (direct->dir == ILKN_TX)
-		return request->length > READ_ONCE(direct->chan->max_packet) ? EMSGSIZE : 0;
+		return request->length > READ_ONCE(direct->chan->max_packet) ? -EMSGSIZE : 0;
 
 	if (request->user_byte || request->length < ILKN_MIN_RX_BUFFER || request->length % 8 ||
 	    request->length > PAGE_SIZE - offset_in_page(request->offset))
-		return EINVAL;
-	return direct->gap_pending ? EBADMSG : 0;
+		return -EINVAL;
+	return direct->gap_pending ? -EBADMSG : 0;
 }
 
 static void ilkn_rings_post(struct ilkn_rings *rings, struct ilkn_ring *ring,
@@ -160,7 +159,7 @@ static int ilkn_rings_submit(struct ilkn_rings *rings, struct ilkn_ring *ring)
 	for (; rings->taken != submitted && ilkn_ring_room(ring) > ILKN_PACKET_PAGES;
 	     rings->taken++) {
 		struct ilkn_request request = ilkn_rings_read_request(rings);
-		struct ilkn_result refusal = { .error = ilkn_rings_check(rings, &request) };
+		struct ilkn_result refusal = { .error = -ilkn_rings_check(rings, &request) };
 
 		if (!refusal.error) {
 			ilkn_rings_post(rings, ring, &request);

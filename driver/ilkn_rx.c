@@ -204,7 +204,8 @@ static bool ilkn_rx_deliver(struct ilkn_netdev *priv, struct ilkn_ring *ring,
 	u32 copied = len > ILKN_RX_COPY ? ILKN_RX_COPY_RAW : len;
 	struct sk_buff *skb;
 
-	skb = all_in_pages ? napi_get_frags(&priv->napi) : napi_alloc_skb(&priv->napi, ILKN_RX_COPY);
+	skb = all_in_pages ? napi_get_frags(&priv->napi) :
+			     napi_alloc_skb(&priv->napi, ILKN_RX_COPY);
 	if (unlikely(!skb))
 		return false;
 

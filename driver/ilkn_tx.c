@@ -108,7 +108,9 @@ static int ilkn_tx_post(struct ilkn_netdev *priv, struct ilkn_ring *ring, struct
 		return count;
 
 	if (offloaded) {
-		*ilkn_ring_slot(ring, ring->tail) = (struct ilkn_slot) { .kind = ILKN_SLOT_OFFLOAD };
+		*ilkn_ring_slot(ring, ring->tail) = (struct ilkn_slot) {
+			.kind = ILKN_SLOT_OFFLOAD,
+		};
 		ilkn_ring_post_offload(ring, &offload);
 	}
 	last = ilkn_ring_slot(ring, ring->tail + count - 1);

@@ -107,7 +107,7 @@ struct ilkn_counters {
 #define ILKN_RINGS_DMABUF	0x2
 
 #define ILKN_RINGS_MAX_ENTRIES	16384
-#define ILKN_RINGS_MAX_SIZE	(1 << 30)
+#define ILKN_RINGS_MAX_SIZE	0x40000000
 
 /**
  * struct ilkn_rings_setup - the memory and the rings for one direction
