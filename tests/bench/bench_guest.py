@@ -128,8 +128,9 @@ class Bench:
         return rate
 
     def ping(self, card):
-        output = self.guest.run(f"ip netns exec ns0 ping -c {PINGS} -i 0.003 "
-                                f"{self._use(card)} > /tmp/ping; cat /tmp/ping")
+        output = self.guest.run(
+            f"ip netns exec ns0 ping -c {PINGS} -i 0.003 {self._use(card)} "
+            "> /tmp/ping; cat /tmp/ping")
         return 1000 * median(map(float, re.findall(r"time=([\d.]+) ms",
                                                    output.stdout)))
 

@@ -29,8 +29,8 @@ def _received():
 def small_packets(card, seconds):
     """They are for another host, so the stack drops them at once."""
     write_file("/proc/net/pktgen/kpktgend_0", f"add_device {card}\n")
-    for setting in ("count 0", "pkt_size 60", "dst 10.9.9.9", "flag NO_TIMESTAMP",
-                    "dst_mac 02:00:00:00:00:09"):
+    for setting in ("count 0", "pkt_size 60", "dst 10.9.9.9",
+                    "flag NO_TIMESTAMP", "dst_mac 02:00:00:00:00:09"):
         write_file(f"/proc/net/pktgen/{card}", setting + "\n")
     sender = os.fork()
     if not sender:

@@ -107,21 +107,19 @@ static void run_block(struct side *side, uint64_t seed)
 	ilkn_rx_run(&side->rx, &side->block);
 }
 
-#define assert_same(member) assert_memory_equal(&plain.member, &quick.member, sizeof(plain.member))
-
 static void compare(void)
 {
 	for (unsigned int lane = 0; lane < plain.block.lanes; lane++)
 		assert_false(memcmp(plain.block.lane[lane], quick.block.lane[lane],
 				    8UL * ilkn_block_chunks(&plain.block)));
-	assert_same(tx.counters);
-	assert_same(tx.tokens);
-	assert_same(rx.counters);
-	assert_same(rx.status);
-	assert_same(rx.phase);
-	assert_same(rx.distance);
-	assert_same(rx.calendar_word);
-	assert_same(heard);
+	assert_memory_equal(&plain.tx.counters, &quick.tx.counters, sizeof(plain.tx.counters));
+	assert_int_equal(plain.tx.tokens, quick.tx.tokens);
+	assert_memory_equal(&plain.rx.counters, &quick.rx.counters, sizeof(plain.rx.counters));
+	assert_memory_equal(&plain.rx.status, &quick.rx.status, sizeof(plain.rx.status));
+	assert_int_equal(plain.rx.phase, quick.rx.phase);
+	assert_int_equal(plain.rx.distance, quick.rx.distance);
+	assert_int_equal(plain.rx.calendar_word, quick.rx.calendar_word);
+	assert_memory_equal(plain.heard, quick.heard, sizeof(plain.heard));
 }
 
 static void short_cuts_change_nothing(void **state)
