@@ -278,11 +278,28 @@ static void stop_a_ring(struct input *input)
 	stop_ring(take_ring(input));
 }
 
+/* Mostly the headers of a usual TCP packet, with one field or another bent */
+static struct ilkn_desc take_offload(struct input *input)
+{
+	struct ilkn_desc desc = { .flags = ILKN_DESC_OFFLOAD };
+
+	desc.offload.sum_start = take_rarely(input) ? take_value(input) : 34;
+	desc.offload.sum_offset = take_rarely(input) ? take_value(input) : 16;
+	desc.offload.mss = take_value(input);
+	if (desc.offload.mss) {
+		desc.offload.ip_start = take_rarely(input) ? take_value(input) : 14;
+		desc.offload.header_len = take_rarely(input) ? take_value(input) : 54;
+	}
+	return desc;
+}
+
 static void post_descriptors(struct input *input)
 {
 	struct ring ring = take_ring(input);
 	struct ilkn_desc desc = { .flags = ring.rx ? 0 : ILKN_DESC_EOP };
 
+	if (!ring.rx && take_flag(input))
+		post(ring, take_offload(input), 1);
 	desc.addr = take_address(input, ring.rx ? RX_DATA : TX_DATA, 1);
 	desc.len = take_flag(input) ? take_value(input) : ILKN_MIN_RX_BUFFER;
 	if (take_rarely(input)) {
