@@ -11,7 +11,8 @@ COMMANDS = [
     "list", "show", "set", "link", "calendar get", "calendar set", "channels",
     "channel set", "channel discard", "node add", "node del", "lane disable",
     "lane enable", "prbs", "diagnose", "top", "monitor", "save", "load",
-    "check", "record", "replay"]
+    "check", "record", "replay",
+            "perf send", "perf receive"]
 
 
 def test_help_lists_every_command(ilknctl):

@@ -70,7 +70,7 @@ def test_clean_up_removes_what_a_test_left(guest):
         mkdir /tmp/left; touch /tmp/left/file
         setsid sleep 1000 &
     """)
-    assert guest.finish() == []
+    assert guest.finish(ends_boot=False) == []
     assert guest.run("ls /sys/class/net").stdout == "lo\n"
     assert guest.run("ip netns; pgrep sleep",
                      check=False).stdout == ""
