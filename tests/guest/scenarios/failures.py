@@ -195,7 +195,7 @@ def _refused_cleanly(attempt, undo):
 
 def mappings():
     """Packets held by XOFF take the bounce buffers away, a page at a time."""
-    filler, _ = add_pair(3)
+    filler, sink = add_pair(3)
     near, far = add_pair(1)
     _, spare = add_pair(4)
     sh("ilknctl set ilkn0 stall-timeout 600000")
@@ -204,9 +204,11 @@ def mappings():
         set_rings(name, ring)
         set_up(name, name != spare)
     hog, check = packet_socket(filler), _netdev_check(near, far)
-    # BQL would apply its lower limit only after a first completion.
-    write_file(f"/sys/class/net/{filler}/queues/tx-0/byte_queue_limits/limit",
-               "100000000")
+    # BQL applies its lower limit only after a first completion.
+    set_up(sink)
+    hog.send(frame(0))
+    until(lambda: statistic(filler, "tx_packets"))
+    set_up(sink, False)
     while _free_slots() > 130 * SLOTS_IN_PAGE:
         hog.send(frame(0, 4000))
 
