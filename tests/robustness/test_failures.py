@@ -61,4 +61,6 @@ class TestAllocations:
 @pytest.mark.machine(cpus=1, kernel_arguments=("swiotlb=8192,force",))
 def test_mappings(guest):
     output = run_scenario(guest, "failures", "mappings", timeout=500)
-    assert [int(count) for count in output.split()] == [127, 63, 63]
+    opens, *others = map(int, output.split())
+    # A file takes 128 pages, and one page's worth may be free only in pieces.
+    assert opens in (127, 128) and others == [63, 63]

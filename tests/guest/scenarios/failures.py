@@ -213,7 +213,8 @@ def mappings():
         hog.send(frame(0, 4000))
 
     refusals = [0, 0, 0]
-    while _free_slots() >= SLOTS_IN_PAGE:
+    # The last free slots may be too scattered for a page.
+    for _ in range(_free_slots() // SLOTS_IN_PAGE):
         refusals[0] += _refused_cleanly(_open_both_ways, os.close)
         if _free_slots() < 64 * SLOTS_IN_PAGE:
             refusals[1] += _refused_cleanly(lambda: set_up(spare), None)
