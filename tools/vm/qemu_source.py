@@ -16,6 +16,7 @@ from .steps import announce
 RELEASE_BY_VERSION = {"7.2": "bookworm", "10.0": "trixie"}
 CARD_FOLDER = "hw/net/ilkn"
 INT3_FIX = Path(__file__).with_name("qemu-stale-int3.inc")
+SECTION_FIX = Path(__file__).with_name("qemu-stale-section.inc")
 
 
 def _insert_before(path: Path, anchor: str, text: str) -> None:
@@ -33,6 +34,18 @@ def _fix_stale_int3(tree: Path) -> None:
                    INT3_FIX.read_text())
 
 
+def _fix_stale_section(tree: Path) -> None:
+    tlb = tree / "accel/tcg/cputlb.c"
+    _insert_before(tlb, "static uint64_t io_readx(", SECTION_FIX.read_text())
+    tlb.write_text(tlb.read_text().replace(
+        "iotlb_to_section(cpu, full->xlat_section, full->attrs)",
+        "section_of(cpu, full)"))
+
+
+FIXES = {INT3_FIX: _fix_stale_int3, SECTION_FIX: _fix_stale_section}
+FIXES_BY_VERSION = {"7.2": (INT3_FIX, SECTION_FIX), "10.0": (INT3_FIX,)}
+
+
 @dataclass(frozen=True)
 class DebianSource:
     """The source package of one of Debian's releases."""
@@ -41,11 +54,13 @@ class DebianSource:
     meson_release: str
 
     def identity(self) -> str:
-        return digest(self.meson_release, INT3_FIX.read_text())
+        return digest(self.meson_release, *(
+            fix.read_text() for fix in FIXES_BY_VERSION[self.name]))
 
     def unpack(self, tree: Path) -> None:
         debian.release(self.meson_release).unpack_source("qemu", tree)
-        _fix_stale_int3(tree)
+        for fix in FIXES_BY_VERSION[self.name]:
+            FIXES[fix](tree)
 
 
 @dataclass(frozen=True)
