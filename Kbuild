@@ -25,6 +25,11 @@ ilkn-features := \
 	$(call ilkn-has,P2PDMA_PIN,FOLL_PCI_P2PDMA,linux/mm_types.h) \
 	$(call ilkn-has,ITER_IOV_ADDR,iter_iov_addr,linux/uio.h) \
 	$(call ilkn-has,ETHTOOL_PUTS,ethtool_puts,linux/ethtool.h) \
+	$(call ilkn-has,QUEUE_NAPI,netif_queue_set_napi,linux/netdevice.h) \
+	$(call ilkn-has,NEWLINK_PARAMS,rtnl_newlink_params,net/rtnetlink.h) \
+	$(call ilkn-has,BARE_NAMESPACES,'MODULE_IMPORT_NS.*__stringify',linux/module.h) \
+	$(call ilkn-has,MOVE_NOTIFY,'void ..move_notify',linux/dma-buf.h) \
+	$(call ilkn-has,GRACEFUL_PERIOD,'u64 graceful_period',net/devlink.h) \
 	$(call ilkn-has,DEVLINK_DRIVER_NAME,devlink_info_driver_name_put,net/devlink.h)
 
 ccflags-y += $(ilkn-features)

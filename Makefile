@@ -8,6 +8,7 @@ PYTHON := PYTHONPATH=tools /usr/bin/python3
 INSTALL_PACKAGES := tools/scripts/install-packages
 QEMU_OPTION := $(if $(QEMU),--qemu=$(QEMU))
 PYTEST := /usr/bin/python3 -m pytest -c tests/pytest.ini $(QEMU_OPTION)
+LEFTOVERS := '*.o' '*.o.d' '*.ko' '*.mod' '*.mod.c' '.*.cmd' __pycache__
 LINT_PARTS := driver qemu tools scripts docs
 
 .PHONY: module help demo test test-debug test-debug-short soak bench lint \
@@ -16,13 +17,18 @@ LINT_PARTS := driver qemu tools scripts docs
 .DELETE_ON_ERROR:
 
 module:
+	@test -d $(KDIR) || { echo 'No kernel headers in $(KDIR): install them, or set KDIR.' \
+		'"make demo" needs none.' >&2; exit 1; }
 	$(MAKE) -C $(KDIR) M="$(CURDIR)" modules
 
 include tools/scripts/programs.mk
+include tools/scripts/install.mk
 include tests/fuzz/fuzz.mk
 
 help:
 	@echo 'make                ilkn.ko, for the kernel in KDIR (default: the running one)'
+	@echo 'make install        the module, tools and udev rules; takes PREFIX and DESTDIR'
+	@echo 'make deb            Debian packages, in build/deb'
 	@echo 'make demo           boot a guest with two cabled cards and send traffic'
 	@echo 'make test           run the tests; TESTS="-k name" passes options to pytest'
 	@echo 'make test-debug     the guest tests and more on the debug kernel; the card with ASan'
@@ -47,7 +53,7 @@ test test-debug: packages-test
 	@$(PYTEST) $(TEST_OPTIONS) $(TESTS) --build-only -qq --no-header
 	@$(PYTEST) -n auto --maxprocesses 4 --dist loadgroup $(TEST_OPTIONS) $(TESTS)
 
-test-debug: TEST_OPTIONS := --debug-kernel --sanitize --timeout 900
+test-debug: TEST_OPTIONS := --kernel debug --sanitize --timeout 900
 test-debug: TESTS ?= tests/guest tests/robustness tests/card
 
 # Of tests/robustness, those that need no boot of their own and little time
@@ -85,6 +91,5 @@ packages-lint:
 
 clean:
 	rm -rf build Module.symvers modules.order .checkpatch-camelcase.*
-	find . -name .git -prune -o \( -name '*.o' -o -name '*.o.d' -o -name '*.ko' \
-		-o -name '*.mod' -o -name '*.mod.c' -o -name '.*.cmd' \
-		-o -name __pycache__ \) -prune -exec rm -rf {} +
+	find . -name .git -prune -o \( $(LEFTOVERS:%=-name % -o) -false \) \
+		-prune -exec rm -rf {} +

@@ -48,6 +48,7 @@ struct ilkn_caps {
 	u32 calendar;
 	u32 xoff_delay;
 	u32 deskew;
+	u64 serial;		/* 0 if it has none */
 };
 
 struct ilkn_vector {
@@ -59,6 +60,7 @@ struct ilkn_vector {
 	u32 consumed;
 	u32 acked;
 	bool overdue;		/* an event was waiting at the last tick */
+	bool placed;		/* on a CPU, at its first start */
 	char name[32];
 };
 
@@ -92,6 +94,7 @@ struct ilkn_port {
 	u32 setup_generation;
 	struct xarray channels;		/* made on first use, freed with the port */
 	struct ilkn_channel **queues;	/* read without the lock by interrupts */
+	struct device *class_device;	/* the parent of the nodes */
 	struct xarray nodes;
 	struct ilkn_port_stats stats;
 	struct devlink_health_reporter *reporter;

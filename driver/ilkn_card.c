@@ -21,9 +21,11 @@ u32 ilkn_read(struct ilkn_port *port, u32 reg)
 
 u64 ilkn_read64(struct ilkn_port *port, u32 reg)
 {
-	u32 high = ilkn_read(port, reg + 4);
-	u32 low = ilkn_read(port, reg);
-	u32 again = ilkn_read(port, reg + 4);
+	u32 high, low, again;
+
+	high = ilkn_read(port, reg + 4);
+	low = ilkn_read(port, reg);
+	again = ilkn_read(port, reg + 4);
 
 	/* The low half has just wrapped, and will not again so soon */
 	if (again != high)

@@ -111,10 +111,11 @@ int ilkn_channel_check_claim(struct ilkn_channel *chan, u32 user, struct netlink
 
 void ilkn_channel_apply_settings(struct ilkn_channel *chan)
 {
+	const struct ilkn_channel_settings *settings;
 	struct ilkn_port *port = chan->port;
-	const struct ilkn_channel_settings *settings = &port->setup->channel[chan->id];
 	u32 base = ilkn_queue_base(chan);
 
+	settings = &port->setup->channel[chan->id];
 	WRITE_ONCE(chan->max_packet, settings->max_packet);
 	if (!port->running)
 		return;
@@ -131,7 +132,7 @@ static void ilkn_channel_bind_queue(struct ilkn_channel *chan)
 
 	if (port->running) {
 		ilkn_write(port, base + ILKN_QUEUE_REG_CHANNEL, chan->id);
-		ilkn_write(port, base + ILKN_QUEUE_REG_VECTOR, chan->queue % port->num_vectors);
+		ilkn_write(port, base + ILKN_QUEUE_REG_VECTOR, ilkn_channel_vector(chan));
 	}
 	ilkn_channel_apply_settings(chan);
 }

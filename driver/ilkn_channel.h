@@ -61,6 +61,11 @@ static inline u32 ilkn_queue_base(const struct ilkn_channel *chan)
 	return ILKN_QUEUE_BASE + chan->queue * ILKN_QUEUE_STRIDE;
 }
 
+static inline u32 ilkn_channel_vector(const struct ilkn_channel *chan)
+{
+	return chan->queue % chan->port->num_vectors;
+}
+
 /* chan->users without the O_DIRECT files; under port->lock */
 static inline u32 ilkn_buffered_users(const struct ilkn_channel *chan)
 {

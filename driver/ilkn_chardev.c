@@ -10,6 +10,8 @@
 #include "ilkn_direct.h"
 
 /* Holds a reference on the channel's port */
+#define ILKN_FAULT_TRIES	1000
+
 struct ilkn_file {
 	struct ilkn_channel *chan;
 	struct ilkn_direct *direct[ILKN_DIRS];
@@ -139,8 +141,10 @@ static ssize_t ilkn_file_try(struct ilkn_file *file, struct iov_iter *iter, bool
 	struct ilkn_options options = ilkn_file_options(file);
 	size_t wanted;
 	ssize_t ret;
+	int tries;
 
-	for (;;) {
+	/* With memory tagging, a page that is present can fault for ever */
+	for (tries = 0; tries < ILKN_FAULT_TRIES; tries++) {
 		ret = write ? ilkn_writer_write(file->chan, iter, &options, &wanted) :
 			      ilkn_reader_read(file->chan, iter, &options, &wanted);
 		if (ret != -EFAULT || !user_backed_iter(iter))
@@ -153,6 +157,7 @@ static ssize_t ilkn_file_try(struct ilkn_file *file, struct iov_iter *iter, bool
 			return -EINTR;
 		cond_resched();
 	}
+	return -EFAULT;
 }
 
 /* Returns false on a signal */
@@ -195,8 +200,9 @@ static ssize_t ilkn_file_transfer_direct(struct kiocb *iocb, struct iov_iter *it
 {
 	enum ilkn_dir dir = iov_iter_rw(iter) == WRITE ? ILKN_TX : ILKN_RX;
 	struct ilkn_file *file = iocb->ki_filp->private_data;
-	struct ilkn_options options = ilkn_file_options(file);
+	struct ilkn_options options;
 
+	options = ilkn_file_options(file);
 	if (iocb->ki_flags & IOCB_NOWAIT)
 		return -EAGAIN;
 	return ilkn_direct_transfer(file->direct[dir], iter, &options);
@@ -233,8 +239,8 @@ static int ilkn_file_fsync(struct file *filp, loff_t start, loff_t end, int data
 
 static __poll_t ilkn_file_poll(struct file *filp, poll_table *table)
 {
-	struct ilkn_file *file = filp->private_data;
 	__poll_t requested = poll_requested_events(table);
+	struct ilkn_file *file = filp->private_data;
 	struct ilkn_channel *chan = file->chan;
 	__poll_t events = 0;
 

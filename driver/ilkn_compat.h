@@ -3,11 +3,13 @@
 #ifndef _ILKN_COMPAT_H
 #define _ILKN_COMPAT_H
 
+#include <linux/dma-buf.h>
 #include <linux/ethtool.h>
 #include <linux/netlink.h>
 #include <linux/uio.h>
 #include <net/devlink.h>
 #include <net/genetlink.h>
+#include <net/rtnetlink.h>
 #include <net/xdp_sock_drv.h>
 
 #ifdef ILKN_HAS_POOL_HELPERS
@@ -75,6 +77,57 @@ static inline void ilkn_xsk_sync_for_cpu(struct xdp_buff *xdp, struct xsk_buff_p
 	xsk_buff_dma_sync_for_cpu(xdp);
 #endif
 }
+
+#ifdef ILKN_HAS_GRACEFUL_PERIOD
+#define devlink_health_reporter_create(devlink, ops, priv) \
+	devlink_health_reporter_create(devlink, ops, 0, priv)
+#endif
+
+#ifndef ILKN_HAS_QUEUE_NAPI
+#define netif_queue_set_napi(dev, queue, type, napi)	do { } while (0)
+#define netif_napi_set_irq(napi, irq)			do { } while (0)
+#endif
+
+#ifdef ILKN_HAS_NEWLINK_PARAMS
+#define ILKN_NEWLINK(name)	name
+#define ILKN_DEFINE_NEWLINK(name)
+#else
+struct rtnl_newlink_params {
+	struct net *src_net;
+	struct nlattr **tb;
+	struct nlattr **data;
+};
+
+static inline struct net *rtnl_newlink_link_net(struct rtnl_newlink_params *params)
+{
+	return params->src_net;
+}
+
+#define ILKN_NEWLINK(name)	name##_compat
+#define ILKN_DEFINE_NEWLINK(name)							\
+static int name##_compat(struct net *net, struct net_device *dev, struct nlattr *tb[],	\
+			 struct nlattr *data[], struct netlink_ext_ack *extack)		\
+{											\
+	return name(dev, &(struct rtnl_newlink_params) { net, tb, data }, extack);	\
+}
+#endif
+
+#ifdef ILKN_HAS_BARE_NAMESPACES
+#define ILKN_DMA_BUF_NAMESPACE	DMA_BUF
+#else
+#define ILKN_DMA_BUF_NAMESPACE	"DMA_BUF"
+#endif
+
+#ifdef ILKN_HAS_MOVE_NOTIFY
+/* These kernels insist on it, though a pinned buffer stays where it is. */
+static inline void ilkn_ignore_move(struct dma_buf_attachment *attachment)
+{
+}
+
+#define ILKN_PINNED_IMPORTER	.move_notify = ilkn_ignore_move,
+#else
+#define ILKN_PINNED_IMPORTER
+#endif
 
 #ifndef ILKN_HAS_P2PDMA_PIN
 /* Such a kernel gives programs no P2PDMA memory */

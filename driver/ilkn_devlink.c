@@ -7,7 +7,7 @@ static int ilkn_devlink_info(struct devlink *devlink, struct devlink_info_req *r
 			     struct netlink_ext_ack *extack)
 {
 	struct ilkn_port *port = *(struct ilkn_port **)devlink_priv(devlink);
-	u64 serial = pci_get_dsn(port->pdev);
+	u64 serial = port->caps.serial;
 	char text[24];
 	int err;
 
@@ -85,7 +85,7 @@ int ilkn_devlink_register(struct ilkn_port *port)
 		return -ENOMEM;
 	*(struct ilkn_port **)devlink_priv(port->devlink) = port;
 
-	reporter = devlink_health_reporter_create(port->devlink, &ilkn_link_reporter, 0, port);
+	reporter = devlink_health_reporter_create(port->devlink, &ilkn_link_reporter, port);
 	if (IS_ERR(reporter)) {
 		devlink_free(port->devlink);
 		return PTR_ERR(reporter);

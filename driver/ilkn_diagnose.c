@@ -251,8 +251,8 @@ static void ilkn_examine_lanes(struct ilkn_exam *exam)
 
 static void ilkn_examine_alignment(struct ilkn_exam *exam)
 {
-	struct ilkn_port *port = exam->port;
 	int lane, latest = __ffs(exam->lanes);
+	struct ilkn_port *port = exam->port;
 	u32 most = 0;
 
 	if (port->link_status & ILKN_LINK_ALIGNED) {

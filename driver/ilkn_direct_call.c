@@ -201,9 +201,10 @@ static ssize_t ilkn_call_pin_and_run(struct ilkn_direct *direct, struct ilkn_cal
 	struct ilkn_port *port = direct->chan->port;
 	unsigned long start = address & PAGE_MASK;
 	bool receives = direct->dir == ILKN_RX;
-	unsigned int flags = receives ? FOLL_WRITE : 0;
+	unsigned int flags;
 	ssize_t ret;
 
+	flags = receives ? FOLL_WRITE : 0;
 	call->num_pages = DIV_ROUND_UP(offset_in_page(address) + call->len, PAGE_SIZE);
 	/* The peer decides how long the call takes. Only P2PDMA memory cannot be pinned so. */
 	ret = ilkn_pin_pages(start, call->num_pages, flags | FOLL_LONGTERM, call->pages);

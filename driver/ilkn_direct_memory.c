@@ -12,7 +12,7 @@
 
 #define ILKN_PIN_BATCH	512
 
-MODULE_IMPORT_NS(DMA_BUF);
+MODULE_IMPORT_NS(ILKN_DMA_BUF_NAMESPACE);
 
 /* Pins all of them, or none. */
 int ilkn_pin_pages(unsigned long address, int count, unsigned int flags, struct page **pages)
@@ -35,8 +35,9 @@ int ilkn_pin_pages(unsigned long address, int count, unsigned int flags, struct 
 bool ilkn_is_p2pdma_memory(unsigned long address)
 {
 	struct page *page;
-	int err = ilkn_pin_pages(address, 1, 0, &page);
+	int err;
 
+	err = ilkn_pin_pages(address, 1, 0, &page);
 	if (!err)
 		unpin_user_page(page);
 	return err == -EREMOTEIO;
@@ -189,15 +190,10 @@ static int ilkn_memory_map_pages(struct ilkn_memory *memory, struct device *dev)
 	return 0;
 }
 
-/* A pinned buffer stays where it is. */
-static void ilkn_memory_move_notify(struct dma_buf_attachment *attachment)
-{
-}
-
 /* Only such an importer is offered the exporter's own BAR */
 static const struct dma_buf_attach_ops ilkn_memory_importer = {
-	.allow_peer2peer	= true,
-	.move_notify		= ilkn_memory_move_notify,
+	.allow_peer2peer = true,
+	ILKN_PINNED_IMPORTER
 };
 
 static int ilkn_memory_list_dmabuf(struct ilkn_memory *memory)

@@ -94,6 +94,13 @@ static void ilkn_rings_reap(struct ilkn_rings *rings, struct ilkn_ring *ring)
 		ilkn_rings_reap_rx(rings, ring);
 }
 
+/* Without coherent DMA, a write to the buffer beside it would undo the card's. */
+static bool ilkn_rings_shares_a_line(struct ilkn_rings *rings, const struct ilkn_request *request)
+{
+	return !IS_ALIGNED(request->offset | request->length, dma_get_cache_alignment()) &&
+	       dma_need_sync(rings->memory.dev, rings->memory.dma[0]);
+}
+
 static int ilkn_rings_check(struct ilkn_rings *rings, const struct ilkn_request *request)
 {
 	struct ilkn_direct *direct = rings->direct;
@@ -107,7 +114,8 @@ static int ilkn_rings_check(struct ilkn_rings *rings, const struct ilkn_request 
 		return request->length > READ_ONCE(direct->chan->max_packet) ? -EMSGSIZE : 0;
 
 	if (request->user_byte || request->length < ILKN_MIN_RX_BUFFER || request->length % 8 ||
-	    request->length > PAGE_SIZE - offset_in_page(request->offset))
+	    request->length > PAGE_SIZE - offset_in_page(request->offset) ||
+	    ilkn_rings_shares_a_line(rings, request))
 		return -EINVAL;
 	return direct->gap_pending ? -EBADMSG : 0;
 }

@@ -85,8 +85,8 @@ static void ilkn_keep_first(const struct ilkn_finding *finding, void *context)
 
 static int ilkn_get_link_ext_state(struct net_device *dev, struct ethtool_link_ext_state_info *info)
 {
-	struct ilkn_netdev *priv = netdev_priv(dev);
 	struct ilkn_first_finding first = { .state = -1 };
+	struct ilkn_netdev *priv = netdev_priv(dev);
 
 	mutex_lock(&priv->port->lock);
 	if (!ilkn_link_up(priv->port))
@@ -186,7 +186,9 @@ static void ilkn_get_pauseparam(struct net_device *dev, struct ethtool_pausepara
 static void ilkn_get_pause_stats(struct net_device *dev, struct ethtool_pause_stats *stats)
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
-	struct ilkn_tally *tally = &priv->chan->netdev_tally;
+	struct ilkn_tally *tally;
+
+	tally = &priv->chan->netdev_tally;
 
 	mutex_lock(&priv->port->lock);
 	ilkn_stats_sample_channel(priv->chan);
@@ -334,7 +336,7 @@ static void ilkn_get_ethtool_stats(struct net_device *dev, struct ethtool_stats 
 	*data++ = atomic64_read(&priv->stalls);
 	*data++ = atomic64_read(&priv->alloc_failures);
 	for (i = 0; i < ILKN_XDP_COUNTS; i++)
-		*data++ = READ_ONCE(priv->xdp_counts[i]);
+		*data++ = atomic64_read(&priv->xdp_counts[i]);
 	for (i = 0; i < ILKN_PORT_COUNTERS; i++)
 		*data++ = ilkn_stats_port_counter(port, i);
 	for (lane = 0; lane < port->caps.lanes; lane++)

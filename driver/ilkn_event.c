@@ -138,8 +138,12 @@ static int ilkn_vector_start(struct ilkn_vector *vector)
 		ilkn_err(port, "cannot get interrupt %d: %pe\n", irq, ERR_PTR(err));
 		return err;
 	}
-	if (port->pdev->msix_enabled)
+	/* A reset must not undo the administrator's choice */
+	if (port->pdev->msix_enabled && !vector->placed)
 		irq_set_affinity_and_hint(irq, cpumask_of(cpu));
+	else if (port->pdev->msix_enabled)
+		irq_update_affinity_hint(irq, cpumask_of(cpu));
+	vector->placed = true;
 
 	ilkn_write64(port, base + ILKN_VECTOR_REG_ADDR, vector->dma);
 	ilkn_write(port, base + ILKN_VECTOR_REG_SIZE, ILKN_EVENTS);
@@ -149,10 +153,11 @@ static int ilkn_vector_start(struct ilkn_vector *vector)
 
 static void ilkn_vector_stop(struct ilkn_vector *vector)
 {
-	struct ilkn_port *port = vector->port;
 	u32 control = ilkn_vector_base(vector) + ILKN_VECTOR_REG_CONTROL;
-	int irq = pci_irq_vector(port->pdev, vector->index);
+	struct ilkn_port *port = vector->port;
+	int irq;
 
+	irq = pci_irq_vector(port->pdev, vector->index);
 	ilkn_write(port, control, 0);
 	/* INTx must have fallen before its handler goes */
 	ilkn_read(port, control);

@@ -23,10 +23,10 @@ static void ilkn_moderation_write(struct ilkn_netdev *priv)
 	enum ilkn_dir dir;
 
 	for (dir = 0; dir < ILKN_DIRS; dir++) {
-		const struct ilkn_coalesce *coalesce = &priv->coalesce[dir];
-		struct ilkn_ring *ring = priv->chan->ring[dir];
-		u32 usecs = coalesce->usecs, count = coalesce->count;
 		u32 adaptive = max(priv->moderation.usecs, dir == ILKN_TX ? ILKN_TX_DELAY_US : 0);
+		const struct ilkn_coalesce *coalesce = &priv->coalesce[dir];
+		u32 usecs = coalesce->usecs, count = coalesce->count;
+		struct ilkn_ring *ring = priv->chan->ring[dir];
 
 		if (coalesce->adaptive && adaptive > usecs) {
 			usecs = adaptive;
@@ -41,7 +41,10 @@ static void ilkn_moderation_write(struct ilkn_netdev *priv)
 /* While NAPI is disabled */
 void ilkn_moderation_reset(struct ilkn_netdev *priv)
 {
-	priv->moderation = (struct ilkn_moderation) { .last = jiffies };
+	WRITE_ONCE(priv->moderation.usecs, 0);
+	priv->moderation.packets = 0;
+	priv->moderation.interrupts = 0;
+	priv->moderation.last = jiffies;
 	if (priv->port->caps.features & ILKN_FEATURE_COALESCE)
 		ilkn_moderation_write(priv);
 }
@@ -59,9 +62,10 @@ static u32 ilkn_moderation_choose(u32 usecs, u32 packets)
 void ilkn_moderation_update(struct ilkn_netdev *priv)
 {
 	struct ilkn_moderation *state = &priv->moderation;
-	bool was_quiet = time_after(jiffies, state->last + ILKN_QUIET_TIME);
+	bool was_quiet;
 	u32 usecs;
 
+	was_quiet = time_after(jiffies, state->last + ILKN_QUIET_TIME);
 	if (!priv->coalesce[ILKN_TX].adaptive && !priv->coalesce[ILKN_RX].adaptive)
 		return;
 

@@ -17,11 +17,11 @@ static int ilkn_netdev_poll(struct napi_struct *napi, int budget)
 	u32 arm, reg;
 	int done;
 
-	/* Netpoll may not touch RX, and may hold the TX lock */
+	priv->moderation.packets += ilkn_tx_complete(priv, budget);
+	/* Netpoll may not touch RX */
 	if (!budget)
 		return 0;
 
-	priv->moderation.packets += ilkn_tx_complete(priv, budget);
 	if (priv->xsk)
 		more = ilkn_xsk_send(priv, budget);
 	done = READ_ONCE(priv->prog) ? ilkn_xdp_receive(priv, budget) :
@@ -82,13 +82,18 @@ static void ilkn_netdev_unpause(struct ilkn_netdev *priv)
 void ilkn_netdev_set_coalesce(struct ilkn_netdev *priv, const struct ilkn_coalesce *coalesce)
 {
 	struct ilkn_port *port = priv->port;
+	enum ilkn_dir dir;
 	bool running;
 
 	mutex_lock(&port->lock);
 	running = port->running && priv->chan->users & ILKN_NETDEV;
 	if (running)
 		napi_disable(&priv->napi);
-	memcpy(priv->coalesce, coalesce, sizeof(priv->coalesce));
+	for (dir = 0; dir < ILKN_DIRS; dir++) {
+		priv->coalesce[dir].usecs = coalesce[dir].usecs;
+		priv->coalesce[dir].count = coalesce[dir].count;
+		WRITE_ONCE(priv->coalesce[dir].adaptive, coalesce[dir].adaptive);
+	}
 	if (running)
 		ilkn_netdev_start_napi(priv);
 	mutex_unlock(&port->lock);
@@ -292,6 +297,9 @@ static int ilkn_netdev_open(struct net_device *dev)
 
 	/* If the card is being reset, it stays so until the rings start */
 	netif_stop_queue(dev);
+	netif_napi_set_irq(&priv->napi, pci_irq_vector(port->pdev, ilkn_channel_vector(chan)));
+	netif_queue_set_napi(dev, 0, NETDEV_QUEUE_TYPE_RX, &priv->napi);
+	netif_queue_set_napi(dev, 0, NETDEV_QUEUE_TYPE_TX, &priv->napi);
 	rcu_assign_pointer(chan->napi, &priv->napi);
 	ilkn_netdev_swap_rings(priv, ring[ILKN_TX], ring[ILKN_RX], priv->prog);
 	if (ilkn_link_up(port))
@@ -309,6 +317,8 @@ static int ilkn_netdev_close(struct net_device *dev)
 	netif_carrier_off(dev);
 	ilkn_netdev_swap_rings(priv, NULL, NULL, priv->prog);
 	RCU_INIT_POINTER(priv->chan->napi, NULL);
+	netif_queue_set_napi(dev, 0, NETDEV_QUEUE_TYPE_RX, NULL);
+	netif_queue_set_napi(dev, 0, NETDEV_QUEUE_TYPE_TX, NULL);
 	ilkn_channel_set_users(priv->chan, 0);
 	mutex_unlock(&priv->port->lock);
 	return 0;
@@ -353,8 +363,9 @@ static void ilkn_netdev_uninit(struct net_device *dev)
 static void ilkn_netdev_get_stats64(struct net_device *dev, struct rtnl_link_stats64 *stats)
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
-	struct ilkn_tally *tally = &priv->chan->netdev_tally;
+	struct ilkn_tally *tally;
 
+	tally = &priv->chan->netdev_tally;
 	stats->tx_packets = ilkn_counted(tally, tx_packets);
 	stats->tx_bytes = ilkn_counted(tally, tx_bytes);
 	stats->tx_dropped = ilkn_counted(tally, tx_dropped);
@@ -375,8 +386,9 @@ static void ilkn_netdev_rx_queue_stats(struct net_device *dev, int queue,
 				       struct netdev_queue_stats_rx *stats)
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
-	struct ilkn_tally *tally = &priv->chan->netdev_tally;
+	struct ilkn_tally *tally;
 
+	tally = &priv->chan->netdev_tally;
 	stats->packets = ilkn_counted(tally, rx_packets);
 	stats->bytes = ilkn_counted(tally, rx_bytes);
 	stats->alloc_fail = atomic64_read(&priv->alloc_failures);
@@ -388,8 +400,9 @@ static void ilkn_netdev_tx_queue_stats(struct net_device *dev, int queue,
 				       struct netdev_queue_stats_tx *stats)
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
-	struct ilkn_tally *tally = &priv->chan->netdev_tally;
+	struct ilkn_tally *tally;
 
+	tally = &priv->chan->netdev_tally;
 	stats->packets = ilkn_counted(tally, tx_packets);
 	stats->bytes = ilkn_counted(tally, tx_bytes);
 }

@@ -9,8 +9,9 @@
 #include "ilkn_channel.h"
 
 /* The offload's descriptor, the linear part and the fragments */
-#define ILKN_SKB_SLOTS	(MAX_SKB_FRAGS + 2)
-#define ILKN_XDP_BUFFER	SKB_WITH_OVERHEAD(PAGE_SIZE - XDP_PACKET_HEADROOM)
+#define ILKN_SKB_SLOTS		(MAX_SKB_FRAGS + 2)
+#define ILKN_XDP_HEADROOM	(XDP_PACKET_HEADROOM + NET_IP_ALIGN)
+#define ILKN_XDP_BUFFER		round_down(SKB_WITH_OVERHEAD(PAGE_SIZE - ILKN_XDP_HEADROOM), 8)
 
 /* What ethtool set */
 struct ilkn_coalesce {
@@ -48,12 +49,12 @@ struct ilkn_netdev {
 	u32 ring_size[ILKN_DIRS];
 	atomic64_t stalls;
 	atomic64_t alloc_failures;
+	atomic64_t xdp_counts[ILKN_XDP_COUNTS];
 
 	/* NAPI's: others change these only while it is disabled */
 	struct ilkn_coalesce coalesce[ILKN_DIRS];
 	struct ilkn_moderation moderation;
 	struct bpf_prog *prog;	/* but one program may replace another */
-	unsigned long xdp_counts[ILKN_XDP_COUNTS];
 	struct xsk_buff_pool *xsk;
 	u32 xsk_in_flight;
 	bool xsk_refused;	/* a packet's completion waits for those */

@@ -25,8 +25,9 @@ typedef int ilkn_fill_fn(struct sk_buff *skb, struct ilkn_port *port, u32 index)
 static int ilkn_put_message(struct sk_buff *skb, u32 portid, u32 seq, int flags, u8 cmd,
 			    ilkn_fill_fn *fill, struct ilkn_port *port, u32 index)
 {
-	void *header = genlmsg_put(skb, portid, seq, &ilkn_family, flags, cmd);
+	void *header;
 
+	header = genlmsg_put(skb, portid, seq, &ilkn_family, flags, cmd);
 	if (!header)
 		return -EMSGSIZE;
 	if (nla_put_u32(skb, ILKN_A_PORT, port->index) || (fill && fill(skb, port, index))) {
@@ -39,8 +40,9 @@ static int ilkn_put_message(struct sk_buff *skb, u32 portid, u32 seq, int flags,
 
 static int ilkn_put_counter(struct sk_buff *skb, int type, const char *name, u64 value)
 {
-	struct nlattr *nest = nla_nest_start(skb, type);
+	struct nlattr *nest;
 
+	nest = nla_nest_start(skb, type);
 	if (!nest || nla_put_string(skb, ILKN_A_COUNTER_NAME, name) ||
 	    nla_put_u64_64bit(skb, ILKN_A_COUNTER_VALUE, value, ILKN_A_COUNTER_PAD))
 		return -EMSGSIZE;
@@ -67,8 +69,9 @@ static int ilkn_put_ifname(struct sk_buff *skb, const struct ilkn_channel *chan)
 
 static int ilkn_put_caps(struct sk_buff *skb, const struct ilkn_caps *caps)
 {
-	struct nlattr *nest = nla_nest_start(skb, ILKN_A_CAPS);
+	struct nlattr *nest;
 
+	nest = nla_nest_start(skb, ILKN_A_CAPS);
 	if (!nest || nla_put_u32(skb, ILKN_A_CAPS_VERSION, caps->version) ||
 	    nla_put_u32(skb, ILKN_A_CAPS_LANES, caps->lanes) ||
 	    nla_put_u32(skb, ILKN_A_CAPS_LANE_RATE, caps->lane_rate) ||
@@ -104,9 +107,10 @@ static u32 ilkn_read_live(struct ilkn_port *port, u32 reg)
 
 static int ilkn_put_lane(struct sk_buff *skb, struct ilkn_port *port, u32 lane)
 {
-	struct nlattr *nest = nla_nest_start(skb, ILKN_A_LANE);
 	u32 i, base = ilkn_lane_base(lane);
+	struct nlattr *nest;
 
+	nest = nla_nest_start(skb, ILKN_A_LANE);
 	if (!nest || nla_put_u32(skb, ILKN_A_LANE_INDEX, lane) ||
 	    nla_put_u32(skb, ILKN_A_LANE_STATE,
 			ilkn_read_live(port, base + ILKN_LANE_REG_STATUS) & ILKN_LANE_STATE_BITS) ||
@@ -146,8 +150,9 @@ static void ilkn_put_finding(const struct ilkn_finding *finding, void *context)
 {
 	struct ilkn_findings *findings = context;
 	struct sk_buff *skb = findings->skb;
-	struct nlattr *nest = nla_nest_start(skb, ILKN_A_FINDING);
+	struct nlattr *nest;
 
+	nest = nla_nest_start(skb, ILKN_A_FINDING);
 	if (!nest || nla_put_string(skb, ILKN_A_FINDING_CODE, finding->code) ||
 	    (finding->lane >= 0 && nla_put_u32(skb, ILKN_A_FINDING_LANE, finding->lane)) ||
 	    nla_put_string(skb, ILKN_A_FINDING_CAUSE, finding->cause) ||
@@ -281,12 +286,13 @@ static int ilkn_requested_channel(const struct ilkn_port *port, struct genl_info
 
 static int ilkn_reply(struct genl_info *info, ilkn_fill_fn *fill)
 {
-	struct sk_buff *skb = genlmsg_new(ILKN_REPLY_BYTES, GFP_KERNEL);
 	u8 cmd = info->genlhdr->cmd;
 	struct ilkn_port *port;
+	struct sk_buff *skb;
 	int err = 0;
 	u32 id = 0;
 
+	skb = genlmsg_new(ILKN_REPLY_BYTES, GFP_KERNEL);
 	if (!skb)
 		return -ENOMEM;
 
@@ -425,9 +431,10 @@ static int ilkn_fill_setup(struct sk_buff *skb, struct ilkn_port *port, u32 part
 {
 	const struct ilkn_setup *setup = port->setup;
 	u32 piece = part - ILKN_PART_CALENDARS;
-	u32 first = piece % ILKN_PIECES * ILKN_PIECE;
 	u32 id = part - ILKN_PART_CHANNELS;
+	u32 first;
 
+	first = piece % ILKN_PIECES * ILKN_PIECE;
 	if (part == ILKN_PART_SETTINGS)
 		return ilkn_netlink_put_settings(skb, setup);
 	if (part < ILKN_PART_CHANNELS)

@@ -99,8 +99,8 @@ static int ilkn_parse_lane_map(const struct ilkn_port *port, struct ilkn_setup *
 			       enum ilkn_dir dir, struct nlattr **tb,
 			       struct netlink_ext_ack *extack)
 {
-	struct nlattr *count = tb[ILKN_A_SETTINGS_TX_LANES + dir];
 	struct nlattr *map = tb[ILKN_A_SETTINGS_TX_LANE_MAP + dir];
+	struct nlattr *count = tb[ILKN_A_SETTINGS_TX_LANES + dir];
 
 	if (!map)
 		return 0;
@@ -287,9 +287,10 @@ int ilkn_netlink_parse_setup(struct ilkn_port *port, struct ilkn_setup *setup,
 /* After a failure the caller cancels the whole message, open nests included. */
 int ilkn_netlink_put_settings(struct sk_buff *skb, const struct ilkn_setup *setup)
 {
-	struct nlattr *nest = nla_nest_start(skb, ILKN_A_SETTINGS);
+	struct nlattr *nest;
 	unsigned int i;
 
+	nest = nla_nest_start(skb, ILKN_A_SETTINGS);
 	if (!nest)
 		return -EMSGSIZE;
 	for (i = 0; i < ARRAY_SIZE(ilkn_numbers); i++)
@@ -305,9 +306,10 @@ int ilkn_netlink_put_settings(struct sk_buff *skb, const struct ilkn_setup *setu
 
 static int ilkn_put_bounds(struct sk_buff *skb, const struct ilkn_port *port, int type)
 {
-	struct nlattr *nest = nla_nest_start(skb, type);
+	struct nlattr *nest;
 	unsigned int i;
 
+	nest = nla_nest_start(skb, type);
 	if (!nest)
 		return -EMSGSIZE;
 	for (i = 0; i < ARRAY_SIZE(ilkn_numbers); i++) {
@@ -330,16 +332,18 @@ int ilkn_netlink_put_ranges(struct sk_buff *skb, const struct ilkn_port *port)
 int ilkn_netlink_put_calendar(struct sk_buff *skb, const struct ilkn_setup *setup,
 			      enum ilkn_dir dir, u32 first, u32 end)
 {
-	struct nlattr *calendar = nla_nest_start(skb, ILKN_A_TX_CALENDAR + dir);
+	struct nlattr *calendar;
 	u32 i;
 
+	calendar = nla_nest_start(skb, ILKN_A_TX_CALENDAR + dir);
 	if (!calendar)
 		return -EMSGSIZE;
 
 	for (i = first; i < min(end, setup->value[ILKN_SET_TX_CALENDAR_LEN + dir]); i++) {
-		struct nlattr *nest = nla_nest_start(skb, ILKN_A_CALENDAR_ENTRY);
 		const struct ilkn_entry *entry = &setup->calendar[dir][i];
+		struct nlattr *nest;
 
+		nest = nla_nest_start(skb, ILKN_A_CALENDAR_ENTRY);
 		if (!nest || nla_put_u32(skb, ILKN_A_ENTRY_TYPE, entry->type))
 			return -EMSGSIZE;
 		if (entry->type == ILKN_ENTRY_TYPE_CHANNELS &&
@@ -357,8 +361,9 @@ int ilkn_netlink_put_channel_settings(struct sk_buff *skb, const struct ilkn_set
 				      u32 first, u32 last)
 {
 	const struct ilkn_channel_settings *settings = &setup->channel[first];
-	struct nlattr *nest = nla_nest_start(skb, ILKN_A_CHANNEL_SETTINGS);
+	struct nlattr *nest;
 
+	nest = nla_nest_start(skb, ILKN_A_CHANNEL_SETTINGS);
 	if (!nest ||
 	    nla_put_u32(skb, ILKN_A_CHANNEL_SETTINGS_FIRST, first) ||
 	    nla_put_u32(skb, ILKN_A_CHANNEL_SETTINGS_LAST, last) ||

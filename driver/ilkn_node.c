@@ -17,6 +17,22 @@ static struct class ilkn_class = {
 	.name = KBUILD_MODNAME,
 };
 
+static ssize_t serial_show(struct device *dev, struct device_attribute *attr, char *text)
+{
+	struct ilkn_port *port = dev_get_drvdata(dev);
+
+	if (!port->caps.serial)
+		return sysfs_emit(text, "\n");
+	return sysfs_emit(text, "%016llx\n", port->caps.serial);
+}
+static DEVICE_ATTR_RO(serial);
+
+static struct attribute *ilkn_port_attrs[] = {
+	&dev_attr_serial.attr,
+	NULL
+};
+ATTRIBUTE_GROUPS(ilkn_port);
+
 int ilkn_node_add(struct ilkn_port *port, u32 channel)
 {
 	dev_t devt = MKDEV(ilkn_major, port->index << ILKN_CHANNEL_BITS | channel);
@@ -29,7 +45,7 @@ int ilkn_node_add(struct ilkn_port *port, u32 channel)
 	if (err)
 		return err == -EBUSY ? -EEXIST : err;
 
-	node = device_create(&ilkn_class, &port->pdev->dev, devt, NULL, "ilkn%u/ch%u",
+	node = device_create(&ilkn_class, port->class_device, devt, NULL, "ilkn%u/ch%u",
 			     port->index, channel);
 	if (IS_ERR(node)) {
 		xa_erase(&port->nodes, channel);
@@ -53,7 +69,15 @@ int ilkn_node_del(struct ilkn_port *port, u32 channel)
 int ilkn_nodes_add_base(struct ilkn_port *port)
 {
 	u32 channel, count = min_t(u32, port->caps.channels, ILKN_BASE_CHANNELS);
+	struct device *parent;
 	int err = 0;
+
+	/* udev finishes with a parent first, so it can set the link up before any node */
+	parent = device_create_with_groups(&ilkn_class, &port->pdev->dev, 0, port,
+					   ilkn_port_groups, "ilkn%u", port->index);
+	if (IS_ERR(parent))
+		return PTR_ERR(parent);
+	port->class_device = parent;
 
 	for (channel = 0; channel < count && !err; channel++)
 		err = ilkn_node_add(port, channel);
@@ -68,6 +92,9 @@ void ilkn_nodes_del_all(struct ilkn_port *port)
 	xa_for_each(&port->nodes, channel, node)
 		ilkn_node_del(port, channel);
 	xa_destroy(&port->nodes);
+	if (port->class_device)
+		device_unregister(port->class_device);
+	port->class_device = NULL;
 }
 
 int ilkn_nodes_init(void)

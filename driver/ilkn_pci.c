@@ -70,6 +70,7 @@ static int ilkn_pci_learn_card(struct ilkn_port *port)
 	if (err)
 		return err;
 
+	port->caps.serial = pci_get_dsn(port->pdev);
 	port->queues = kcalloc(port->caps.queues, sizeof(*port->queues), GFP_KERNEL);
 	return port->queues ? 0 : -ENOMEM;
 }
@@ -221,8 +222,8 @@ static void ilkn_pci_resume(struct pci_dev *pdev)
 
 static pci_ers_result_t ilkn_pci_error_detected(struct pci_dev *pdev, pci_channel_state_t state)
 {
-	struct ilkn_port *port = pci_get_drvdata(pdev);
 	bool hopeless = state == pci_channel_io_perm_failure;
+	struct ilkn_port *port = pci_get_drvdata(pdev);
 
 	mutex_lock(&port->lock);
 	ilkn_port_quiesce(port);

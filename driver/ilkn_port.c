@@ -213,7 +213,9 @@ void ilkn_port_quiesce(struct ilkn_port *port)
 	if (!port->running)
 		return;
 
-	ilkn_stats_sample_port(port);
+	/* Each read of a frozen card may wait out a completion time-out */
+	if (!pci_channel_offline(port->pdev))
+		ilkn_stats_sample_port(port);
 	/* The link goes first, so that the peer learns of whatever is lost */
 	ilkn_write(port, ILKN_REG_LINK_CONTROL, 0);
 	port->running = false;

@@ -120,9 +120,11 @@ static bool ilkn_reader_ready(struct ilkn_channel *chan)
 {
 	struct ilkn_ring *ring = chan->ring[ILKN_RX];
 	struct ilkn_reader *reader = &chan->reader;
-	struct ilkn_rx_packet *packet = &reader->packet;
+	struct ilkn_rx_packet *packet;
 	u32 merged = 0;
 	u16 i;
+
+	packet = &reader->packet;
 
 	while (!reader->gap_pending && !packet->slots) {
 		if (!ring->running || !ilkn_ring_peek_packet(ring, packet))
@@ -176,9 +178,11 @@ static ssize_t ilkn_reader_deliver(struct ilkn_channel *chan, struct iov_iter *t
 				   size_t *wanted)
 {
 	struct ilkn_reader *reader = &chan->reader;
-	const struct ilkn_rx_packet *packet = &reader->packet;
-	size_t left = packet->len - reader->offset;
-	size_t done;
+	const struct ilkn_rx_packet *packet;
+	size_t left, done;
+
+	packet = &reader->packet;
+	left = packet->len - reader->offset;
 
 	reader->last = (struct ilkn_packet_info) {
 		.time_ns = packet->time,

@@ -129,10 +129,11 @@ unlock:
 	return err;
 }
 
-static int ilkn_link_new(struct net *src_net, struct net_device *dev, struct nlattr *tb[],
-			 struct nlattr *data[], struct netlink_ext_ack *extack)
+static int ilkn_link_new(struct net_device *dev, struct rtnl_newlink_params *params,
+			 struct netlink_ext_ack *extack)
 {
-	struct nlattr *mode = ilkn_link_attr(data, IFLA_ILKN_MODE);
+	struct nlattr *mode = ilkn_link_attr(params->data, IFLA_ILKN_MODE);
+	struct nlattr **data = params->data, **tb = params->tb;
 	struct ilkn_port *port;
 	int err;
 	u32 id;
@@ -148,7 +149,7 @@ static int ilkn_link_new(struct net *src_net, struct net_device *dev, struct nla
 		return -EINVAL;
 	}
 
-	port = ilkn_link_find_port(src_net, tb[IFLA_LINK], extack);
+	port = ilkn_link_find_port(rtnl_newlink_link_net(params), tb[IFLA_LINK], extack);
 	if (!port)
 		return -EINVAL;
 	err = ilkn_link_channel_id(dev, data, &id, extack) ?:
@@ -163,6 +164,8 @@ static int ilkn_link_new(struct net *src_net, struct net_device *dev, struct nla
 	ilkn_netdev_set_mode(dev, mode ? nla_get_u32(mode) : ILKN_MODE_ETHER);
 	return ilkn_link_apply_framing(dev, data, extack) ?: register_netdevice(dev);
 }
+
+ILKN_DEFINE_NEWLINK(ilkn_link_new)
 
 static int ilkn_link_change(struct net_device *dev, struct nlattr *tb[], struct nlattr *data[],
 			    struct netlink_ext_ack *extack)
@@ -226,7 +229,7 @@ static struct rtnl_link_ops ilkn_link_ops __read_mostly = {
 	.policy		= ilkn_link_policy,
 	.setup		= ilkn_link_setup,
 	.validate	= ilkn_link_validate,
-	.newlink	= ilkn_link_new,
+	.newlink	= ILKN_NEWLINK(ilkn_link_new),
 	.changelink	= ilkn_link_change,
 	.get_size	= ilkn_link_get_size,
 	.fill_info	= ilkn_link_fill_info,
@@ -261,8 +264,8 @@ static struct notifier_block ilkn_rtnl_notifier = {
 
 int ilkn_rtnl_register_port(struct ilkn_port *port)
 {
-	char name[IFNAMSIZ];
 	struct net_device *dev;
+	char name[IFNAMSIZ];
 	int err;
 
 	/* The name matches the folder in /dev, so udev should leave it */

@@ -10,7 +10,8 @@
 
 #include "ilkn_netdev.h"
 
-#define ILKN_RX_COPY		256
+/* A larger page would overcharge the socket for a frame of the usual MTU */
+#define ILKN_RX_COPY		(PAGE_SIZE / 16)
 #define ILKN_RX_POOL		4096U
 #define ILKN_RX_COPY_RAW	128
 /* The CRC of any frame followed by its own FCS */
@@ -25,9 +26,10 @@ static_assert(ILKN_PACKET_PAGES <= MAX_SKB_FRAGS);
  */
 static int ilkn_rx_alloc_page(struct ilkn_ring *ring, struct ilkn_slot *slot, gfp_t gfp)
 {
-	/* If the card overstates a length, a page shows only this channel's bytes */
-	struct page *page = page_pool_alloc_pages(ring->pool, gfp | __GFP_NOWARN | __GFP_ZERO);
+	struct page *page;
 
+	/* If the card overstates a length, a page shows only this channel's bytes */
+	page = page_pool_alloc_pages(ring->pool, gfp | __GFP_NOWARN | __GFP_ZERO);
 	if (!page)
 		return -ENOMEM;
 	slot->dma = dma_map_page(ilkn_ring_dev(ring), page, 0, PAGE_SIZE, DMA_FROM_DEVICE);
@@ -62,7 +64,7 @@ static void ilkn_rx_free_pages(struct ilkn_ring *ring)
 
 static int ilkn_rx_prepare_xdp(struct ilkn_netdev *priv, struct ilkn_ring *ring)
 {
-	ring->headroom = XDP_PACKET_HEADROOM;
+	ring->headroom = ILKN_XDP_HEADROOM;
 	return xdp_rxq_info_reg(&ring->rxq, priv->dev, 0, priv->napi.napi_id) ?:
 	       xdp_rxq_info_reg_mem_model(&ring->rxq, MEM_TYPE_PAGE_POOL, ring->pool);
 }
@@ -129,8 +131,9 @@ void ilkn_rx_start(struct ilkn_netdev *priv)
 bool ilkn_rx_refill(struct ilkn_netdev *priv)
 {
 	struct ilkn_ring *ring = priv->chan->ring[ILKN_RX];
-	u32 size = ring->headroom ? ILKN_XDP_BUFFER : PAGE_SIZE;
+	u32 size;
 
+	size = ring->headroom ? ILKN_XDP_BUFFER : PAGE_SIZE;
 	if (ring->xsk)
 		return ilkn_xsk_refill(priv, ring);
 
@@ -205,9 +208,12 @@ static bool ilkn_rx_deliver(struct ilkn_netdev *priv, struct ilkn_ring *ring,
 	struct sk_buff *skb;
 
 	skb = all_in_pages ? napi_get_frags(&priv->napi) :
-			     napi_alloc_skb(&priv->napi, ILKN_RX_COPY);
+			     napi_alloc_skb(&priv->napi, copied + NET_IP_ALIGN);
 	if (unlikely(!skb))
 		return false;
+	/* The skb comes aligned for an Ethernet header, which these lack */
+	if (priv->mode != ILKN_MODE_ETHER)
+		skb_reserve(skb, NET_IP_ALIGN);
 
 	skb->ip_summed = CHECKSUM_NONE;
 	if (ring->checksum && priv->dev->features & NETIF_F_RXCSUM && len == packet->len) {

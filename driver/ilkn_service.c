@@ -67,9 +67,10 @@ static bool ilkn_service_watch_tx(struct ilkn_channel *chan)
 {
 	u32 timeout = chan->port->setup->value[ILKN_SET_STALL_TIMEOUT];
 	struct ilkn_ring *ring = chan->ring[ILKN_TX];
-	u16 head = ilkn_ring_head_word(ring) & ILKN_HEAD_INDEX;
 	bool xoff;
+	u16 head;
 
+	head = ilkn_ring_head_word(ring) & ILKN_HEAD_INDEX;
 	if (head != ring->watched_head || head == READ_ONCE(ring->tail)) {
 		ring->watched_head = head;
 		ring->progress = jiffies;

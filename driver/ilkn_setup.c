@@ -54,10 +54,11 @@ static size_t ilkn_setup_size(const struct ilkn_port *port)
 
 struct ilkn_setup *ilkn_setup_defaults(const struct ilkn_port *port)
 {
-	struct ilkn_setup *setup = kvzalloc(ilkn_setup_size(port), GFP_KERNEL);
+	struct ilkn_setup *setup;
 	enum ilkn_dir dir;
 	u32 i;
 
+	setup = kvzalloc(ilkn_setup_size(port), GFP_KERNEL);
 	if (!setup)
 		return NULL;
 
@@ -79,8 +80,9 @@ struct ilkn_setup *ilkn_setup_defaults(const struct ilkn_port *port)
 
 struct ilkn_setup *ilkn_setup_copy(const struct ilkn_port *port)
 {
-	struct ilkn_setup *setup = kvmalloc(ilkn_setup_size(port), GFP_KERNEL | __GFP_NOWARN);
+	struct ilkn_setup *setup;
 
+	setup = kvmalloc(ilkn_setup_size(port), GFP_KERNEL | __GFP_NOWARN);
 	if (setup)
 		memcpy(setup, port->setup, ilkn_setup_size(port));
 	return setup;
@@ -88,8 +90,8 @@ struct ilkn_setup *ilkn_setup_copy(const struct ilkn_port *port)
 
 bool ilkn_setup_has_entry(const struct ilkn_setup *setup, enum ilkn_dir dir, u32 channel)
 {
-	const struct ilkn_entry *entry = setup->calendar[dir];
 	u32 left = setup->value[ILKN_SET_TX_CALENDAR_LEN + dir];
+	const struct ilkn_entry *entry = setup->calendar[dir];
 
 	for (; left; left--, entry++)
 		if (entry->type == ILKN_HW_ENTRY_CHANNELS && entry->first <= channel &&
@@ -201,15 +203,18 @@ static u32 ilkn_largest_packet(const struct ilkn_port *port, const struct ilkn_s
 static u32 ilkn_headroom(const struct ilkn_port *port, const struct ilkn_setup *setup)
 {
 	const u32 *value = setup->value;
-	u32 entries = value[ILKN_SET_TX_CALENDAR_LEN];
-	u32 burst_max = value[ILKN_SET_BURST_MAX];
-	u32 lanes = value[ILKN_SET_RX_LANES];
-	u32 bytes = 8 * lanes * port->caps.xoff_delay + 2 * burst_max;
+	u32 burst_max, entries, lanes, bytes;
+
+	entries = value[ILKN_SET_TX_CALENDAR_LEN];
+	burst_max = value[ILKN_SET_BURST_MAX];
+	lanes = value[ILKN_SET_RX_LANES];
+	bytes = 8 * lanes * port->caps.xoff_delay + 2 * burst_max;
 
 	if (value[ILKN_SET_FLOW_CONTROL] == ILKN_HW_FLOW_OUT_OF_BAND) {
 		u32 status = value[ILKN_SET_OOB_STATUS] ? 13 + lanes : 0;
-		u32 edges = entries + 4 * DIV_ROUND_UP(entries, 64) + status + 68;
+		u32 edges;
 
+		edges = entries + 4 * DIV_ROUND_UP(entries, 64) + status + 68;
 		bytes += 8 * lanes * DIV_ROUND_UP(edges, 2);
 	} else {
 		bytes += DIV_ROUND_UP(ilkn_setup_calendar_words(setup, ILKN_TX) *
@@ -226,8 +231,9 @@ static int ilkn_check_headroom(const struct ilkn_port *port, const struct ilkn_s
 {
 	u32 level = setup->value[ILKN_SET_XOFF_LEVEL];
 	u32 needed = ilkn_headroom(port, setup);
-	u32 left = port->caps.fifo - min(level, port->caps.fifo);
+	u32 left;
 
+	left = port->caps.fifo - min(level, port->caps.fifo);
 	if (left >= needed || setup->value[ILKN_SET_DIRECTION] == ILKN_HW_TX_ONLY)
 		return 0;
 
@@ -396,8 +402,8 @@ static void ilkn_setup_read_ranges(struct ilkn_port *port)
 	range[ILKN_SET_ENABLED].initial = 1;
 	range[ILKN_SET_STALL_TIMEOUT].initial = ILKN_DEFAULT_STALL_TIMEOUT_MS;
 	for (dir = 0; dir < ILKN_DIRS; dir++) {
-		struct ilkn_range *lanes = &range[ILKN_SET_TX_LANES + dir];
 		struct ilkn_range *len = &range[ILKN_SET_TX_CALENDAR_LEN + dir];
+		struct ilkn_range *lanes = &range[ILKN_SET_TX_LANES + dir];
 
 		lanes->max = min(lanes->max, port->caps.lanes);
 		len->max = min(len->max, port->caps.calendar);

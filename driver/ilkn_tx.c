@@ -139,8 +139,11 @@ netdev_tx_t ilkn_tx_xmit(struct sk_buff *skb, struct net_device *dev)
 {
 	struct netdev_queue *txq = netdev_get_tx_queue(dev, 0);
 	struct ilkn_netdev *priv = netdev_priv(dev);
-	struct ilkn_ring *ring = priv->chan->ring[ILKN_TX];
-	int bytes = ilkn_tx_post(priv, ring, skb);
+	struct ilkn_ring *ring;
+	int bytes;
+
+	ring = priv->chan->ring[ILKN_TX];
+	bytes = ilkn_tx_post(priv, ring, skb);
 
 	if (unlikely(bytes < 0)) {
 		ilkn_count(ring->tally, tx_dropped, 1);
@@ -207,13 +210,24 @@ static struct ilkn_tx_totals ilkn_tx_free_slots(struct ilkn_netdev *priv, u16 en
 	return totals;
 }
 
-static struct ilkn_tx_totals ilkn_tx_reap(struct ilkn_netdev *priv, int budget)
+/* Netpoll may run in a hard interrupt, where XDP's buffers cannot be freed. */
+static u16 ilkn_tx_end_of_skbs(struct ilkn_ring *ring)
+{
+	u16 index = ring->next;
+
+	while (index != ring->head && ilkn_ring_slot(ring, index)->kind != ILKN_SLOT_FRAME &&
+	       ilkn_ring_slot(ring, index)->kind != ILKN_SLOT_XSK)
+		index++;
+	return index;
+}
+
+static struct ilkn_tx_totals ilkn_tx_reap(struct ilkn_netdev *priv, int budget, bool netpoll)
 {
 	struct ilkn_ring *ring = priv->chan->ring[ILKN_TX];
 	struct ilkn_tx_totals totals;
 
 	ilkn_ring_update_head(ring);
-	totals = ilkn_tx_free_slots(priv, ring->head, budget);
+	totals = ilkn_tx_free_slots(priv, netpoll ? ilkn_tx_end_of_skbs(ring) : ring->head, budget);
 	if (totals.packets) {
 		ilkn_count(ring->tally, tx_packets, totals.packets);
 		ilkn_count(ring->tally, tx_bytes, totals.bytes);
@@ -226,8 +240,9 @@ u32 ilkn_tx_complete(struct ilkn_netdev *priv, int budget)
 {
 	struct netdev_queue *txq = netdev_get_tx_queue(priv->dev, 0);
 	struct ilkn_ring *ring = priv->chan->ring[ILKN_TX];
-	struct ilkn_tx_totals totals = ilkn_tx_reap(priv, budget);
+	struct ilkn_tx_totals totals;
 
+	totals = ilkn_tx_reap(priv, budget, !budget);
 	if (!totals.packets)
 		return 0;
 	netdev_tx_completed_queue(txq, totals.skbs, totals.skb_bytes);
@@ -251,7 +266,7 @@ void ilkn_tx_purge(struct ilkn_netdev *priv)
 {
 	struct ilkn_ring *ring = priv->chan->ring[ILKN_TX];
 
-	ilkn_tx_reap(priv, 0);
+	ilkn_tx_reap(priv, 0, false);
 	ilkn_count(ring->tally, tx_dropped, ilkn_tx_free_slots(priv, ring->tail, -1).packets);
 	netdev_reset_queue(priv->dev);
 }

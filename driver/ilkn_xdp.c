@@ -93,8 +93,8 @@ static void ilkn_xdp_free(struct ilkn_ring *ring, struct xdp_buff *xdp)
 static struct sk_buff *ilkn_xdp_build_skb(struct ilkn_netdev *priv, struct ilkn_ring *ring,
 					  struct xdp_buff *xdp)
 {
-	u32 meta = xdp->data - xdp->data_meta;
 	u32 len = xdp->data_end - xdp->data_meta;
+	u32 meta = xdp->data - xdp->data_meta;
 	struct sk_buff *skb;
 
 	skb = ring->xsk ? napi_alloc_skb(&priv->napi, len) :
@@ -118,7 +118,7 @@ static struct sk_buff *ilkn_xdp_build_skb(struct ilkn_netdev *priv, struct ilkn_
 
 /* Takes the buffer from the ring, unless the verdict is to drop it. */
 static void ilkn_xdp_run(struct ilkn_netdev *priv, struct ilkn_ring *ring, struct ilkn_slot *slot,
-			 struct xdp_buff *xdp)
+			 struct xdp_buff *xdp, u32 *counts)
 {
 	struct bpf_prog *prog = READ_ONCE(priv->prog);
 	u32 verdict = bpf_prog_run_xdp(prog, xdp);
@@ -126,7 +126,7 @@ static void ilkn_xdp_run(struct ilkn_netdev *priv, struct ilkn_ring *ring, struc
 	struct sk_buff *skb;
 
 	if (verdict == XDP_DROP) {
-		priv->xdp_counts[ILKN_XDP_DROPS]++;
+		counts[ILKN_XDP_DROPS]++;
 		return;
 	}
 	if (ring->xsk)
@@ -150,12 +150,12 @@ static void ilkn_xdp_run(struct ilkn_netdev *priv, struct ilkn_ring *ring, struc
 			break;
 		if (!ilkn_xdp_bounce(priv, frame))
 			goto failed;
-		priv->xdp_counts[ILKN_XDP_BOUNCES]++;
+		counts[ILKN_XDP_BOUNCES]++;
 		return;
 	case XDP_REDIRECT:
 		if (xdp_do_redirect(priv->dev, xdp, prog))
 			break;
-		priv->xdp_counts[ILKN_XDP_REDIRECTS]++;
+		counts[ILKN_XDP_REDIRECTS]++;
 		return;
 	case XDP_ABORTED:
 		break;
@@ -165,10 +165,10 @@ static void ilkn_xdp_run(struct ilkn_netdev *priv, struct ilkn_ring *ring, struc
 	ilkn_xdp_free(ring, xdp);
 failed:
 	trace_xdp_exception(priv->dev, prog, verdict);
-	priv->xdp_counts[ILKN_XDP_ERRORS]++;
+	counts[ILKN_XDP_ERRORS]++;
 }
 
-static void ilkn_xdp_packet(struct ilkn_netdev *priv, struct ilkn_ring *ring, u32 len)
+static void ilkn_xdp_packet(struct ilkn_netdev *priv, struct ilkn_ring *ring, u32 len, u32 *counts)
 {
 	struct ilkn_slot *slot = ilkn_ring_slot(ring, ring->next);
 	struct xdp_buff in_page, *xdp = &in_page;
@@ -182,18 +182,17 @@ static void ilkn_xdp_packet(struct ilkn_netdev *priv, struct ilkn_ring *ring, u3
 		xdp_init_buff(xdp, PAGE_SIZE, &ring->rxq);
 		xdp_prepare_buff(xdp, page_address(slot->page), ring->headroom, len, true);
 	}
-	ilkn_xdp_run(priv, ring, slot, xdp);
+	ilkn_xdp_run(priv, ring, slot, xdp, counts);
 }
 
 /* Goes buffer by buffer, as an AF_XDP socket may never post enough for a long packet. */
 int ilkn_xdp_receive(struct ilkn_netdev *priv, int budget)
 {
-	unsigned long redirects = priv->xdp_counts[ILKN_XDP_REDIRECTS];
-	unsigned long bounces = priv->xdp_counts[ILKN_XDP_BOUNCES];
 	struct ilkn_ring *ring = priv->chan->ring[ILKN_RX];
+	u32 counts[ILKN_XDP_COUNTS] = {};
 	struct ilkn_completion buffer;
 	u32 packets = 0, bytes = 0;
-	int done;
+	int done, i;
 
 	for (done = 0; done < budget && ilkn_ring_peek(ring, ring->next, &buffer); done++) {
 		if (buffer.errors) {
@@ -201,7 +200,7 @@ int ilkn_xdp_receive(struct ilkn_netdev *priv, int budget)
 		} else if (buffer.last && (ring->so_far || buffer.len < ETH_HLEN)) {
 			ilkn_count(ring->tally, rx_length_errors, 1);
 		} else if (buffer.last) {
-			ilkn_xdp_packet(priv, ring, buffer.len);
+			ilkn_xdp_packet(priv, ring, buffer.len, counts);
 			packets++;
 			bytes += buffer.len;
 		}
@@ -209,10 +208,13 @@ int ilkn_xdp_receive(struct ilkn_netdev *priv, int budget)
 		ring->next++;
 	}
 
-	if (priv->xdp_counts[ILKN_XDP_REDIRECTS] != redirects)
+	if (counts[ILKN_XDP_REDIRECTS])
 		xdp_do_flush();
-	if (priv->xdp_counts[ILKN_XDP_BOUNCES] != bounces)
+	if (counts[ILKN_XDP_BOUNCES])
 		ilkn_xdp_send(priv, 0, NULL, true);
+	for (i = 0; i < ILKN_XDP_COUNTS; i++)
+		if (counts[i])
+			atomic64_add(counts[i], &priv->xdp_counts[i]);
 	if (packets) {
 		ilkn_count(ring->tally, rx_packets, packets);
 		ilkn_count(ring->tally, rx_bytes, bytes);
@@ -236,8 +238,9 @@ static int ilkn_xdp_set_program(struct net_device *dev, struct bpf_prog *prog,
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
 	struct bpf_prog *old = priv->prog;
-	int err = prog ? ilkn_xdp_check_mtu(dev->mtu, extack) : 0;
+	int err;
 
+	err = prog ? ilkn_xdp_check_mtu(dev->mtu, extack) : 0;
 	if (err)
 		return err;
 
@@ -257,7 +260,9 @@ static int ilkn_xdp_set_program(struct net_device *dev, struct bpf_prog *prog,
 int ilkn_xdp_command(struct net_device *dev, struct netdev_bpf *bpf)
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
-	bool usable = priv->mode == ILKN_MODE_ETHER && !ilkn_netdev_reframes(priv);
+	bool usable;
+
+	usable = priv->mode == ILKN_MODE_ETHER && !ilkn_netdev_reframes(priv);
 
 	switch (bpf->command) {
 	case XDP_SETUP_PROG:

@@ -35,12 +35,15 @@ static inline int pci_pm_init(PCIDevice *pci, uint8_t offset, Error **errp)
 }
 #endif
 
-#if !ILKN_QEMU_AT_LEAST(9, 2)
-static inline void device_class_set_legacy_reset(DeviceClass *dc,
-                                                 DeviceReset reset)
-{
-    dc->reset = reset;
-}
+#if ILKN_QEMU_AT_LEAST(9, 1)
+#define ILKN_RESET_PARAMETERS(name)     Object *name, ResetType type
+#define ILKN_SET_RESET(klass, reset_fn) \
+    (RESETTABLE_CLASS(klass)->phases.hold = (reset_fn))
+#else
+/* An FLR may not reach the phases. */
+#define ILKN_RESET_PARAMETERS(name)     DeviceState *name
+#define ILKN_SET_RESET(klass, reset_fn) \
+    (DEVICE_CLASS(klass)->reset = (reset_fn))
 #endif
 
 #endif

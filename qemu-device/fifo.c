@@ -63,6 +63,10 @@ bool ilkn_fifo_push(IlknFifo *fifo, const uint8_t *data, uint32_t bytes,
     uint32_t space = ROUND_UP(bytes, 8);
     uint32_t write_at, before_wrap;
 
+    if (!bytes) {
+        /* It takes no room, so nothing would bound the number of its records. */
+        return true;
+    }
     if (fifo->level + space > fifo->size) {
         return false;
     }

@@ -128,27 +128,32 @@ void ilkn_update_intx(IlknCard *card)
     }
 }
 
-static MemTxResult check_access(IlknCard *card, hwaddr addr, unsigned size)
+/* An error would be an abort for an Arm CPU, so only DMA gets one. */
+static MemTxResult access_result(IlknCard *card)
+{
+    return card->in_run ? MEMTX_ACCESS_ERROR : MEMTX_OK;
+}
+
+static bool check_access(IlknCard *card, hwaddr addr, unsigned size)
 {
     if (card->in_run) {
         ilkn_misuse(card, "DMA is aimed at register 0x%" HWADDR_PRIx, addr);
-        return MEMTX_ACCESS_ERROR;
+        return false;
     }
     if (size != 4 || addr % 4) {
         ilkn_misuse(card, "%u-byte access at 0x%" HWADDR_PRIx
                     " is not an aligned 32-bit word", size, addr);
-        return MEMTX_ERROR;
+        return false;
     }
-    return MEMTX_OK;
+    return true;
 }
 
 static MemTxResult ilkn_mmio_read(void *opaque, hwaddr addr, uint64_t *value,
                                   unsigned size, MemTxAttrs attrs)
 {
     IlknCard *card = opaque;
-    MemTxResult result = check_access(card, addr, size);
 
-    if (result != MEMTX_OK) {
+    if (!check_access(card, addr, size)) {
         *value = 0;
     } else if (card->pulled) {
         *value = UINT32_MAX;
@@ -158,21 +163,20 @@ static MemTxResult ilkn_mmio_read(void *opaque, hwaddr addr, uint64_t *value,
     }
     trace_ilkn_read(card->name, addr, *value);
     card->probes.register_reads++;
-    return result;
+    return access_result(card);
 }
 
 static MemTxResult ilkn_mmio_write(void *opaque, hwaddr addr, uint64_t value,
                                    unsigned size, MemTxAttrs attrs)
 {
     IlknCard *card = opaque;
-    MemTxResult result = check_access(card, addr, size);
 
     trace_ilkn_write(card->name, addr, value);
     card->probes.register_writes++;
-    if (result == MEMTX_OK && !card->pulled) {
+    if (check_access(card, addr, size) && !card->pulled) {
         ilkn_register_write(card, addr, value);
     }
-    return result;
+    return access_result(card);
 }
 
 /* Accepts every access as it comes, so as to name the wrong ones. */
@@ -206,13 +210,13 @@ static void ilkn_write_config(PCIDevice *pci, uint32_t addr, uint32_t value,
     ilkn_wire_kick(card);
 }
 
-static void ilkn_reset(DeviceState *dev)
+static void ilkn_reset_hold(ILKN_RESET_PARAMETERS(object))
 {
-    PCIDevice *pci = PCI_DEVICE(dev);
+    PCIDevice *pci = PCI_DEVICE(object);
 
     pci_word_test_and_clear_mask(power_control(pci), PCI_PM_CTRL_STATE_MASK);
     pcie_cap_deverr_reset(pci);
-    ilkn_card_reset(&ILKN(dev)->card);
+    ilkn_card_reset(&ILKN(object)->card);
 }
 
 static IlknCard *find_peer(IlknState *s, Error **errp)
@@ -410,7 +414,7 @@ static void ilkn_class_init(ObjectClass *klass, void *data)
     dc->desc = "Interlaken card";
     dc->vmsd = &ilkn_vmstate;
     set_bit(DEVICE_CATEGORY_NETWORK, dc->categories);
-    device_class_set_legacy_reset(dc, ilkn_reset);
+    ILKN_SET_RESET(klass, ilkn_reset_hold);
     device_class_set_props(dc, ilkn_properties);
     ilkn_faults_add_properties(klass);
     ilkn_defects_add_properties(klass);

@@ -103,6 +103,7 @@ typedef struct IlknScheduler {
     IlknTxRing *awaiting_eop;   /* its last burst is in the transmitter */
     unsigned long *to_abort;    /* channels left with an open packet */
     unsigned aborts;
+    unsigned offloaded;         /* bytes read ahead for checksums in this run */
     bool all_held;
 } IlknScheduler;
 

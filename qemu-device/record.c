@@ -10,17 +10,16 @@
 #define LEAD_IN_METAFRAMES  6
 #define WORD_LOCK_TIME      256
 
-static bool close_file(IlknRecorder *recorder, Error **errp)
+static void close_file(IlknRecorder *recorder)
 {
     FILE *file = g_steal_pointer(&recorder->file);
+    bool has_warned = file && ferror(file);
 
     recorder->lead_in = 0;
-    if (file && fclose(file)) {
-        error_setg_errno(errp, errno, "record: cannot finish '%s'",
-                         recorder->path);
-        return false;
+    if (file && fclose(file) && !has_warned) {
+        warn_report("record: cannot finish '%s': %s", recorder->path,
+                    strerror(errno));
     }
-    return true;
 }
 
 static bool open_file(const char *path, FILE **file, Error **errp)
@@ -49,7 +48,7 @@ static void set_record(Object *object, const char *path, Error **errp)
     if (card->plugged && !open_file(path, &file, errp)) {
         return;
     }
-    close_file(recorder, errp);
+    close_file(recorder);
     g_free(recorder->path);
     recorder->path = g_strdup(path);
     recorder->file = file;
@@ -80,11 +79,7 @@ bool ilkn_record_init(IlknCard *card, Error **errp)
 
 void ilkn_record_exit(IlknCard *card)
 {
-    Error *error = NULL;
-
-    if (!close_file(&card->recorder, &error)) {
-        warn_report_err(error);
-    }
+    close_file(&card->recorder);
 }
 
 void ilkn_record_block(IlknCard *card, const IlknBlock *block)
@@ -103,7 +98,7 @@ void ilkn_record_block(IlknCard *card, const IlknBlock *block)
     if (fflush(recorder->file) || ferror(recorder->file)) {
         warn_report("ilkn %s: recording to '%s' stops: %s", card->name,
                     recorder->path, strerror(errno));
-        close_file(recorder, NULL);
+        close_file(recorder);
         g_clear_pointer(&recorder->path, g_free);
     }
 }

@@ -129,6 +129,7 @@ void ilkn_ring_halt(IlknRing *ring, const char *format, ...)
     va_end(args);
     ilkn_misuse(card, "queue %u %s ring halts: %s", ring->queue->index,
                 ring->name, cause);
+    trace_ilkn_ring_halt(card->name, ring->queue->index, ring->name);
     ring->halted = true;
     leave_wire(ring);
     ILKN_LIST_ADD(&card->unpublished, ring, unpublished);

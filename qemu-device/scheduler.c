@@ -6,7 +6,11 @@
  */
 #include "qemu/osdep.h"
 #include "qemu/bitmap.h"
+#include "qemu/units.h"
 #include "card.h"
+
+/* One burst may read a whole packet, so word times do not bound a run's work. */
+#define OFFLOAD_BUDGET (1 * MiB)
 
 static bool channel_is_xon(const IlknTxRing *tx)
 {
@@ -204,7 +208,8 @@ bool ilkn_scheduler_next_burst(void *opaque, IlknBurst *burst, uint8_t *data)
     IlknCard *card = opaque;
     IlknScheduler *scheduler = &card->scheduler;
 
-    while (ilkn_scheduler_has_burst(card)) {
+    while (scheduler->offloaded < OFFLOAD_BUDGET &&
+           ilkn_scheduler_has_burst(card)) {
         IlknTxRing *tx = scheduler->holder;
         bool taken;
 

@@ -160,6 +160,7 @@ static bool load_offload(IlknTxRing *tx)
         ilkn_ring_halt(ring, "offload descriptor %u: %s", index, wrong);
         return false;
     }
+    ring->queue->card->scheduler.offloaded += tx->left;
     return read_chain(tx, tx->offload.packet, tx->left);
 }
 

@@ -248,6 +248,7 @@ static void begin_run(IlknCard *card)
     object_ref(card->owner);
     card->in_run = true;
     card->wire.wake_ups++;
+    card->scheduler.offloaded = 0;
 }
 
 static void end_run(IlknCard *card)
@@ -285,7 +286,8 @@ static void run(void *opaque)
     int budget = BLOCKS_IN_RUN * card->block_word_times;
     unsigned word_times;
 
-    if (!runstate_is_running()) {
+    /* DMA can reach a device that polls the main loop, and so calls us. */
+    if (card->in_run || !runstate_is_running()) {
         return;
     }
     if (ends.count > 1) {
@@ -312,9 +314,12 @@ static void run_on_vcpu(CPUState *cpu, run_on_cpu_data data)
 {
     IlknCard *card = data.host_ptr;
 
+    /* The card's DMA must not pass for this CPU's access, to its APIC say. */
+    current_cpu = NULL;
     if (card->plugged) {
         run(card->wire.follows ? card->wire.peer : card);
     }
+    current_cpu = cpu;
     object_unref(card->owner);
 }
 
@@ -360,7 +365,9 @@ void ilkn_wire_init(IlknCard *card, IlknCard *peer)
     IlknWire *wire = &card->wire;
 
     wire->stride = FIRST_STRIDE;
+    /* No guard of QEMU's: DMA can free the card, and in_run does that job. */
     wire->bottom_half = qemu_bh_new(run, card);
+    /* It yields to the host's threads, which takes no guest time. */
     timer_init_ns(&wire->breather, QEMU_CLOCK_REALTIME, run, card);
     timer_init_ns(&wire->tick, QEMU_CLOCK_VIRTUAL, tick, card);
     wire->vm_state = qemu_add_vm_change_state_handler(vm_state_changed, card);

@@ -3,6 +3,7 @@
 
 import os
 
+from vm.kernel import BOOTABLE_KERNELS
 from vm.paths import BUILD, CHECKOUT
 
 pytest_plugins = ["harness.guest_fixture", "harness.builds", "harness.cmocka",
@@ -13,8 +14,8 @@ def pytest_addoption(parser):
     parser.addoption("--qemu", metavar="VERSION", help="the QEMU to test")
     parser.addoption("--every-kernel", action="store_true",
                      help="ignore the any_kernel marker")
-    parser.addoption("--debug-kernel", action="store_true",
-                     help="run guest tests on the debug kernel instead")
+    parser.addoption("--kernel", choices=BOOTABLE_KERNELS,
+                     help="run every guest test on this kernel instead")
     parser.addoption("--build-only", action="store_true",
                      help="build what the tests need, and run none")
 

@@ -4,7 +4,7 @@
 import pytest
 
 from card_driver import RxRing, TxRing, channels, one_entry_each
-from card_machine import NOWHERE
+from card_machine import NOWHERE, device
 from card_traffic import (assert_traffic_passes, commit_both, packets,
                           start_link, transfer)
 from harness.contract import hw
@@ -266,3 +266,18 @@ def test_a_ring_outside_memory_halts(link, register, cause):
     a.settle()
     a.machine.expect_guest_error(cause)
     assert sender.status() == hw.RING_ACTIVE | hw.RING_HALTED
+
+
+def test_empty_bursts_do_not_grow_a_fifo(boot):
+    """One lane of four carries only control words, each with a good CRC."""
+    card = boot(*device("a", "fifo-size=32K")).card("a")
+    card.start(loopback=hw.HW_LOOPBACK_NEAR, rx_lanes=1)
+    queue = card.queue(1)
+    receiver, sender = RxRing(queue, 4096, 1024).start(), TxRing(queue, 4096)
+    card.machine.wait_until(card.is_up)
+    sender.start()
+    for _ in range(4):
+        sender.send(*[bytes(8)] * 4000)
+        card.machine.wait_until(lambda: not sender.outstanding())
+    assert card.counter("RX_BURSTS") > 10000
+    assert len(receiver.drain()) <= 32 * 1024 // 8 + 1

@@ -71,7 +71,7 @@ def check_peer(guest, scenario, options):
 @pytest.mark.timeout(400)
 def test_two_guests_then_a_stand_in_peer(boot, pytestconfig):
     """One test, as each boot costs more than all that it does."""
-    stays = boot("debug" if pytestconfig.option.debug_kernel else "6.1",
+    stays = boot(pytestconfig.option.kernel or "6.1",
                  listens=True)
     restarts = boot("6.12", listens=False)
     load(stays, restarts)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from vm import products
-from vm.kernel import DEBUG_KERNEL, KERNELS
+from vm.kernel import ARM64_KERNEL, BOOTABLE_KERNELS, DEBUG_KERNEL, KERNELS
 from vm.machine import Machine
 from vm.settings import Settings, parse_properties
 
@@ -47,27 +47,40 @@ def settings_of(item: pytest.Item) -> Settings | None:
             card_a = card_b = FEW_CHANNELS
             cpus = 1 if item.get_closest_marker("any_kernel") else 2
     machine = item.get_closest_marker("machine")
-    return Settings(kernel, bool(item.get_closest_marker("iommu")), card_a,
-                    card_b, **{"cpus": cpus,
-                               **(machine.kwargs if machine else {})})
+    iommu = kernel == ARM64_KERNEL or bool(item.get_closest_marker("iommu"))
+    return Settings(kernel, iommu, card_a, card_b,
+                    **{"cpus": cpus, **(machine.kwargs if machine else {})})
+
+
+def _obstacle(test: pytest.Item, wanted: tuple[str, ...], kernel: str) -> str:
+    """Return why a test cannot run on the kernel of --kernel, if it cannot."""
+    if kernel == DEBUG_KERNEL and test.get_closest_marker("debian_only"):
+        return "the debug kernel lacks what it needs"
+    if kernel == ARM64_KERNEL and test.get_closest_marker("x86_only"):
+        return "it needs an x86 guest"
+    if kernel != DEBUG_KERNEL and wanted == (DEBUG_KERNEL,):
+        return "it needs the debug kernel"
+    if kernel == QUICK_KERNEL and kernel not in wanted:
+        return f"Linux {kernel} lacks what it needs"
+    return ""
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if "guest" in metafunc.fixturenames:
-        marker = metafunc.definition.get_closest_marker("kernels")
-        kernels = marker.args if marker else KERNELS
-        known = (*KERNELS, DEBUG_KERNEL)
-        if not kernels or set(kernels) - set(known):
-            pytest.fail(f"kernels() takes some of {known}, not {kernels}")
-        if (metafunc.definition.get_closest_marker("any_kernel")
-                and not metafunc.config.option.every_kernel):
-            kernels = (QUICK_KERNEL,)
-        if metafunc.config.option.debug_kernel:
-            kernels = (DEBUG_KERNEL,)
-            if metafunc.definition.get_closest_marker("debian_only"):
-                kernels = (pytest.param(DEBUG_KERNEL, marks=pytest.mark.skip(
-                    reason="the debug kernel lacks what it needs")),)
-        metafunc.parametrize("guest", kernels, indirect=True)
+    if "guest" not in metafunc.fixturenames:
+        return
+    test, options = metafunc.definition, metafunc.config.option
+    marker = test.get_closest_marker("kernels")
+    kernels = marker.args if marker else KERNELS
+    if not kernels or set(kernels) - set(BOOTABLE_KERNELS):
+        pytest.fail(f"kernels() takes some of {BOOTABLE_KERNELS}, "
+                    f"not {kernels}")
+    if options.kernel:
+        obstacle = _obstacle(test, kernels, options.kernel)
+        kernels = (pytest.param(options.kernel, marks=pytest.mark.skipif(
+            bool(obstacle), reason=obstacle)),)
+    elif test.get_closest_marker("any_kernel") and not options.every_kernel:
+        kernels = (QUICK_KERNEL,)
+    metafunc.parametrize("guest", kernels, indirect=True)
 
 
 @pytest.hookimpl(hookwrapper=True)

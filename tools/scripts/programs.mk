@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # The user-space C programs. Wildcards find the sources.
 
+# A cross build has a folder of its own.
+OUT := build
+
 PROTOCOL_SOURCES := $(wildcard qemu-device/protocol/*.c)
 WIRE_SOURCES := $(wildcard tools/wire/*.c)
 CTL_SOURCES := $(wildcard tools/ctl/*.c) tools/lib/libilkn.c
@@ -11,12 +14,12 @@ UNIT_TEST_SOURCES := $(wildcard tests/protocol/test_*.c)
 UNIT_SUPPORT_SOURCES := tests/harness/cmocka_select.c \
 	$(filter-out $(UNIT_TEST_SOURCES),$(wildcard tests/protocol/*.c))
 
-TOOLS := $(if $(WIRE_SOURCES),build/bin/ilkn-wire) \
-	$(if $(CTL_SOURCES),build/bin/ilknctl) \
-	$(if $(IP_SOURCES),build/lib/ip/link_ilkn.so)
-LIBRARY := $(addprefix build/,lib/libilkn.so lib/pkgconfig/libilkn.pc include/libilkn.h)
-GUEST_PROGRAMS := $(GUEST_PROGRAM_SOURCES:%.c=build/%)
-UNIT_TESTS := $(UNIT_TEST_SOURCES:%.c=build/%)
+TOOLS := $(if $(WIRE_SOURCES),$(OUT)/bin/ilkn-wire) \
+	$(if $(CTL_SOURCES),$(OUT)/bin/ilknctl) \
+	$(if $(IP_SOURCES),$(OUT)/lib/ip/link_ilkn.so)
+LIBRARY := $(addprefix $(OUT)/,lib/libilkn.so lib/pkgconfig/libilkn.pc include/libilkn.h)
+GUEST_PROGRAMS := $(GUEST_PROGRAM_SOURCES:%.c=$(OUT)/%)
+UNIT_TESTS := $(UNIT_TEST_SOURCES:%.c=$(OUT)/%)
 
 PROGRAM_FLAGS := -std=gnu11 -D_GNU_SOURCE= -I. -Iqemu-device -Itools/lib \
 	-Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wvla \
@@ -24,8 +27,8 @@ PROGRAM_FLAGS := -std=gnu11 -D_GNU_SOURCE= -I. -Iqemu-device -Itools/lib \
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
 
-objects = $(1:%.c=build/objects/%.o)
-sanitized_objects = $(1:%.c=build/sanitized/%.o)
+objects = $(1:%.c=$(OUT)/objects/%.o)
+sanitized_objects = $(1:%.c=$(OUT)/sanitized/%.o)
 
 define compile
 @echo '  CC      $<'
@@ -48,8 +51,8 @@ tools: packages-tools
 guest-tools: packages-vm
 	@$(MAKE) --no-print-directory programs guest-programs
 bench-codec: packages-tools
-	@$(MAKE) --no-print-directory build/tests/bench/codec
-	@build/tests/bench/codec --json build/bench-codec.json $(BENCH)
+	@$(MAKE) --no-print-directory $(OUT)/tests/bench/codec
+	@$(OUT)/tests/bench/codec --json $(OUT)/bench-codec.json $(BENCH)
 
 programs: $(TOOLS) $(LIBRARY)
 	@:
@@ -61,58 +64,58 @@ unit-tests: $(UNIT_TESTS)
 print-program-flags:
 	@echo $(PROGRAM_FLAGS)
 
-build/objects/%.o: %.c tools/scripts/programs.mk
+$(OUT)/objects/%.o: %.c tools/scripts/programs.mk
 	$(call compile)
 
-build/objects/tools/ip/%.o: tools/ip/%.c tools/scripts/programs.mk
+$(OUT)/objects/tools/ip/%.o: tools/ip/%.c tools/scripts/programs.mk
 	$(call compile,-fPIC)
 
-build/objects/tools/lib/%.o: tools/lib/%.c tools/scripts/programs.mk
+$(OUT)/objects/tools/lib/%.o: tools/lib/%.c tools/scripts/programs.mk
 	$(call compile,-fPIC)
 
-build/sanitized/%.o: %.c tools/scripts/programs.mk
+$(OUT)/sanitized/%.o: %.c tools/scripts/programs.mk
 	$(call compile,$(SANITIZERS))
 
-build/bin/ilkn-wire: $(call objects,$(WIRE_SOURCES) $(PROTOCOL_SOURCES))
+$(OUT)/bin/ilkn-wire: $(call objects,$(WIRE_SOURCES) $(PROTOCOL_SOURCES))
 	$(call link,-lpcap -lm)
 
 CTL_LIBRARIES := -lmnl -lpcap -ljson-c -lm
-build/bin/ilknctl: $(call objects,$(CTL_SOURCES))
+$(OUT)/bin/ilknctl: $(call objects,$(CTL_SOURCES))
 	$(call link,$(CTL_LIBRARIES))
 
-build/sanitized/ilknctl: $(call sanitized_objects,$(CTL_SOURCES))
+$(OUT)/sanitized/ilknctl: $(call sanitized_objects,$(CTL_SOURCES))
 	$(call link,$(SANITIZERS) $(CTL_LIBRARIES))
 
 MISUSE_OBJECTS := $(call objects,$(wildcard tests/guest/programs/misuse/*.c))
-guest-programs: build/tests/guest/programs/misuse
-build/tests/guest/programs/misuse: $(MISUSE_OBJECTS)
+guest-programs: $(OUT)/tests/guest/programs/misuse
+$(OUT)/tests/guest/programs/misuse: $(MISUSE_OBJECTS)
 	$(call link,-lmnl -pthread)
 -include $(MISUSE_OBJECTS:.o=.d)
 
-build/lib/ip/link_ilkn.so: $(call objects,$(IP_SOURCES))
+$(OUT)/lib/ip/link_ilkn.so: $(call objects,$(IP_SOURCES))
 	$(call link,-shared)
 
 LIBRARY_FLAGS := -shared -Wl,-soname,libilkn.so.1,--version-script,tools/lib/libilkn.map
-build/lib/libilkn.so.1: $(call objects,tools/lib/libilkn.c)
+$(OUT)/lib/libilkn.so.1: $(call objects,tools/lib/libilkn.c)
 	$(call link,$(LIBRARY_FLAGS))
 
-build/lib/libilkn.so: build/lib/libilkn.so.1
+$(OUT)/lib/libilkn.so: $(OUT)/lib/libilkn.so.1
 	@ln -sf $(<F) $@
 
-build/lib/pkgconfig/%.pc: tools/lib/%.pc
+$(OUT)/lib/pkgconfig/%.pc: tools/lib/%.pc
 	@install -D -m 644 $< $@
 
-build/include/%.h: tools/lib/%.h
+$(OUT)/include/%.h: tools/lib/%.h
 	@install -D -m 644 $< $@
 
-$(GUEST_PROGRAMS): build/%: build/objects/%.o
+$(GUEST_PROGRAMS): $(OUT)/%: $(OUT)/objects/%.o
 	$(call link,-lmnl -pthread)
 
-build/tests/bench/codec: $(call objects,$(CODEC_BENCH_SOURCES) $(PROTOCOL_SOURCES))
+$(OUT)/tests/bench/codec: $(call objects,$(CODEC_BENCH_SOURCES) $(PROTOCOL_SOURCES))
 	$(call link,-ljson-c)
 
 UNIT_TEST_LIBRARIES := -Wl,--wrap=_cmocka_run_group_tests -lcmocka -lm
-$(UNIT_TESTS): build/%: build/sanitized/%.o \
+$(UNIT_TESTS): $(OUT)/%: $(OUT)/sanitized/%.o \
 		$(call sanitized_objects,$(UNIT_SUPPORT_SOURCES) $(PROTOCOL_SOURCES))
 	$(call link,$(SANITIZERS) $(UNIT_TEST_LIBRARIES))
 

@@ -2,15 +2,16 @@
 """Boot a guest with two cabled ilkn cards, and run a command or a shell."""
 
 import argparse
+import shlex
 import signal
 import sys
 from contextlib import closing
 from pathlib import Path
 from types import FrameType
 
-from . import products, relay
+from . import own_kernel, products, relay
 from .errors import BootError, BuildError, GuestDied
-from .kernel import DEBUG_KERNEL, DEFAULT_KERNEL, KERNELS
+from .kernel import BOOTABLE_KERNELS, DEFAULT_KERNEL
 from .machine import Machine
 from .qemu_source import RELEASE_BY_VERSION
 from .settings import CARDS, Settings, parse_properties
@@ -40,6 +41,23 @@ def _properties(text: str) -> tuple[str, ...]:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
+def _kernel(text: str) -> str:
+    if text in BOOTABLE_KERNELS:
+        return text
+    if not own_kernel.is_kernel(Path(text).resolve()):
+        raise argparse.ArgumentTypeError(
+            f"invalid choice: '{text}' (choose {', '.join(BOOTABLE_KERNELS)}, "
+            f"a tree with {own_kernel.IMAGE_IN_TREE}, or a vmlinuz-RELEASE)")
+    return str(Path(text).resolve())
+
+
+def _words(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{text}: {error}") from None
+
+
 def _seconds(text: str) -> float:
     try:
         if 0 < float(text) <= MAX_TIMEOUT:
@@ -57,13 +75,19 @@ def _parser() -> argparse.ArgumentParser:
         epilog=f"The exit status is the command's, or {HOST_FAILED} for a "
         f"failed build or host I/O, {GUEST_DIED} if the guest dies, "
         f"{TIMED_OUT} for a time-out, {BOOT_FAILED} for a failed boot.")
-    parser.add_argument("--kernel", choices=(*KERNELS, DEBUG_KERNEL),
-                        default=DEFAULT_KERNEL,
-                        help="the guest's kernel (default: %(default)s)")
+    parser.add_argument("--kernel", type=_kernel, default=DEFAULT_KERNEL,
+                        help=f"{', '.join(BOOTABLE_KERNELS)}, or your own: a "
+                        "built tree or /boot/vmlinuz-RELEASE "
+                        "(default: %(default)s)")
+    parser.add_argument("--append", action="append", default=[],
+                        metavar="TEXT", help="more kernel arguments")
     parser.add_argument("--qemu", choices=tuple(RELEASE_BY_VERSION),
                         help="default: $QEMU_SRC, or this Debian release's")
+    parser.add_argument("--qemu-args", type=_words, action="extend",
+                        default=[], metavar="TEXT",
+                        help="more QEMU arguments, quoted as for a shell")
     parser.add_argument("--iommu", action="store_true",
-                        help="put the cards behind a strict Intel IOMMU")
+                        help="put the cards behind a strict IOMMU")
     scopes = {"--card": "both cards",
               **{f"--card-{card}": f"card {card} alone" for card in CARDS}}
     for flag, scope in scopes.items():
@@ -118,7 +142,9 @@ def _run(options: argparse.Namespace) -> int:
     settings = Settings(options.kernel, options.iommu,
                         (*options.card, *options.card_a),
                         (*options.card, *options.card_b),
-                        options.cable, bool(options.listen))
+                        options.cable, bool(options.listen),
+                        kernel_arguments=tuple(options.append),
+                        qemu_arguments=tuple(options.qemu_args))
     with closing(Machine(built, settings, options.out)) as machine:
         signal.setitimer(signal.ITIMER_REAL, options.timeout or 0)
         try:

@@ -6,12 +6,14 @@ import tempfile
 from pathlib import Path
 
 from .errors import BuildError
-from .files import locked
+from .files import locked, make_empty_folder
 from .paths import cache_folder
 from .steps import announce, run_quietly
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 SUITE_SUFFIX_BY_LABEL = {"Debian": "", "Debian-Security": "-security"}
+# It has no security archive to speak of.
+TESTING = "testing"
 APT_CONFIG = Path(__file__).with_name("apt.conf")
 
 
@@ -38,23 +40,45 @@ def _mirrors() -> dict[str, str]:
     return mirrors
 
 
+def sources(suite: str) -> list[str]:
+    """Return "URI SUITE main" for all that a release or its backports need."""
+    codename = suite.removesuffix("-backports")
+    lines = [f"{uri} {codename}{SUITE_SUFFIX_BY_LABEL[label]} main"
+             for label, uri in _mirrors().items()
+             if label == "Debian" or codename != TESTING]
+    if suite != codename:
+        lines.append(f"{_mirrors()['Debian']} {suite} main")
+    return lines
+
+
+def _extract(downloads: Path, folder: Path) -> None:
+    """Unlike dpkg-deb's own, this keeps links such as /bin to /usr/bin."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for archive in downloads.glob("*.deb"):
+        run_quietly(["bash", "-o", "pipefail", "-c", 'dpkg-deb --fsys-tarfile '
+                     '"$0" | tar --extract --keep-directory-symlink', archive],
+                    cwd=folder)
+
+
 class Release:
     """The packages of one Debian release, which need not be the host's."""
 
-    def __init__(self, codename: str) -> None:
-        announce(f"Reading the package lists of Debian {codename}")
-        state = cache_folder() / "apt" / codename
-        sources = state / "sources.list"
+    def __init__(self, suite: str, architecture: str) -> None:
+        announce(f"Reading the package lists of Debian {suite}")
+        state = cache_folder() / "apt" / f"{suite}-{architecture}"
+        source_list = state / "sources.list"
         self._options = [*_state_options(state),
-                         "-o", f"Dir::Etc::sourcelist={sources}",
-                         "-o", "Dir::Etc::sourceparts=-"]
-        lines = [f"{kind} [arch=amd64 signed-by={KEYRING}] {uri} "
-                 f"{codename}{SUITE_SUFFIX_BY_LABEL[label]} main\n"
-                 for label, uri in _mirrors().items()
-                 for kind in ("deb", "deb-src")]
+                         "-o", f"Dir::Etc::sourcelist={source_list}",
+                         "-o", "Dir::Etc::sourceparts=-",
+                         "-o", f"APT::Architecture={architecture}",
+                         "-o", f"APT::Architectures={architecture}"]
         with locked(state):
-            sources.write_text("".join(lines))
+            source_list.write_text("".join(
+                f"{kind} [signed-by={KEYRING}] {source}\n"
+                for source in sources(suite) for kind in ("deb", "deb-src")))
             run_quietly(["apt-get", *self._options, "update"])
+        if suite.endswith("-backports"):
+            self._options += ["--target-release", suite]
 
     def dependencies(self, package: str, prefix: str) -> list[str]:
         """Return the direct dependencies whose names start with prefix."""
@@ -68,8 +92,29 @@ class Release:
         with tempfile.TemporaryDirectory(dir=cache_folder()) as downloads:
             run_quietly(["apt-get", *self._options, "download", *packages],
                         cwd=Path(downloads))
-            for archive in Path(downloads).glob("*.deb"):
-                run_quietly(["dpkg-deb", "--extract", archive, folder])
+            _extract(Path(downloads), folder)
+
+    def unpack_system(self, packages: list[str], root: Path) -> None:
+        """Unpack packages and all that they need, but run no script."""
+        announce(f"Downloading {' '.join(packages)}, and what they need")
+        make_empty_folder(root)
+        for name in ("bin", "lib", "lib64", "sbin"):
+            (root / "usr" / name).mkdir(parents=True)
+            (root / name).symlink_to(f"usr/{name}")
+        with tempfile.TemporaryDirectory(dir=cache_folder()) as downloads:
+            Path(downloads, "partial").mkdir()
+            run_quietly(["apt-get", *self._options, "install", "--yes",
+                         "--download-only", "--no-install-recommends",
+                         "-o", "Debug::NoLocking=1",
+                         "-o", f"Dir::Cache::archives={downloads}", *packages])
+            _extract(Path(downloads), root)
+        if (root / "usr/bin/mawk").exists():
+            (root / "usr/bin/awk").symlink_to("mawk")
+        # A linker would follow these out of the root.
+        for link in root.glob("usr/lib/*/*.so"):
+            if link.is_symlink() and (target := link.readlink()).is_absolute():
+                link.unlink()
+                link.symlink_to(f"../../..{target}")
 
     def unpack_source(self, package: str, folder: Path) -> None:
         announce(f"Downloading the source of {package}")
@@ -82,6 +127,6 @@ class Release:
 
 
 @functools.cache
-def release(codename: str) -> Release:
+def release(suite: str, architecture: str = "amd64") -> Release:
     """Return a release, updating its lists once per process."""
-    return Release(codename)
+    return Release(suite, architecture)

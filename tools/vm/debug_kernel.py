@@ -6,7 +6,7 @@ from pathlib import Path
 
 from . import debian
 from .errors import BuildError
-from .files import digest, locked, make_empty_folder
+from .files import digest, locked, make_empty_folder, publish
 from .kernel import DEBIAN_RELEASE, DEBUG_KERNEL, Kernel
 from .paths import CHECKOUT, cache_folder
 from .steps import PARALLEL, announce, run_quietly, run_with_progress
@@ -85,6 +85,6 @@ def build() -> Kernel:
             run_with_progress([*MAKE, PARALLEL, "bzImage", "modules"], tree)
             run_quietly(["make", f"INSTALL_MOD_PATH={root}",
                          "modules_install"], tree)
-            (tree / "arch/x86/boot/bzImage").rename(image)
+            publish(tree / "arch/x86/boot/bzImage", image)
     [modules] = root.glob("lib/modules/*")
     return Kernel(DEBUG_KERNEL, modules.name, image, modules, tree, image)

@@ -1,22 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
 """Make the initramfs that takes one guest from its kernel to its agent."""
 
-import lzma
 import os
 import shlex
 import shutil
 import tempfile
 from pathlib import Path
 
-from .paths import BUILD, CHECKOUT, GUEST_FILES, cache_folder
+from .kernel import fetch_busybox
+from .paths import CHECKOUT, GUEST_FILES, cache_folder
 from .products import Products
 from .steps import run_quietly
 
 BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p",
                 "overlay")
-PROGRAM_FOLDERS = (BUILD / "bin", BUILD / "tests/guest/programs",
-                   GUEST_FILES / "bin", "/usr/local/sbin", "/usr/local/bin",
-                   "/usr/sbin", "/usr/bin")
+PROGRAM_FOLDERS = ("bin", "tests/guest/programs", GUEST_FILES / "bin",
+                   "/usr/local/sbin", "/usr/local/bin", "/usr/sbin",
+                   "/usr/bin")
 # The guest has empty file systems of its own here.
 SCRATCH_FOLDERS = ("/tmp", "/run", "/dev/shm")
 
@@ -31,10 +31,12 @@ def _settings(products: Products, out: Path | None) -> str:
         "checkout": CHECKOUT,
         "start_folder": Path.cwd(),
         "modules": products.module.modprobe_root / "lib/modules",
-        "guest_path": ":".join(map(str, PROGRAM_FOLDERS)),
+        "guest_path": ":".join(str(products.build_folder / folder)
+                               for folder in PROGRAM_FOLDERS),
+        "system_root": products.system_root or "",
         "export ILKN_MODULE": products.module.path,
         "export ILKN_OUT": out or "",
-        "export IP_LIB_DIR": BUILD / "lib/ip",
+        "export IP_LIB_DIR": products.build_folder / "lib/ip",
         "export TERM": os.environ.get("TERM", "dumb"),
     }
     wanted = sorted({CHECKOUT, Path.cwd(), cache_folder()})
@@ -55,10 +57,12 @@ def _copy_boot_modules(products: Products, folder: Path) -> None:
                           if line.startswith("insmod "))
     folder.mkdir()
     for position, path in enumerate(paths):
-        content = path.read_bytes()
-        if path.suffix == ".xz":
-            content = lzma.decompress(content)
-        (folder / f"{position:02}.ko").write_bytes(content)
+        copy = folder / f"{position:02}.ko"
+        if path.suffix == ".ko":
+            shutil.copy(path, copy)
+        else:
+            # zstd reads xz and gzip too.
+            run_quietly(["zstd", "--decompress", path, "-o", copy])
 
 
 def write(archive: Path, products: Products, out: Path | None) -> None:
@@ -69,4 +73,4 @@ def write(archive: Path, products: Products, out: Path | None) -> None:
         (root / "settings").write_bytes(os.fsencode(_settings(products, out)))
         _copy_boot_modules(products, root / "modules")
         run_quietly(["sh", "-c", 'find . | "$1" cpio -o -H newc -R 0:0 >"$2"',
-                     "sh", products.busybox, archive], cwd=root)
+                     "sh", fetch_busybox(), archive], cwd=root)

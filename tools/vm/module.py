@@ -30,6 +30,16 @@ def sources() -> Contents:
     return files
 
 
+def _enter_build_root(kernel: Kernel) -> Command:
+    """Only /usr is the root's, so that the cache keeps its path."""
+    if not kernel.build_root:
+        return []
+    return ["bwrap", "--dev-bind", "/", "/",
+            "--ro-bind", kernel.build_root / "usr", "/usr",
+            "--setenv", "PATH", "/usr/bin:/usr/sbin",
+            "--setenv", "LC_ALL", "C"]
+
+
 def kbuild_command(kernel: Kernel, folder: Path) -> Command:
     """Return the command that builds the sources in folder."""
     # kbuild breaks on spaces and commas, so it gets a plain name for folder.
@@ -37,8 +47,10 @@ def kbuild_command(kernel: Kernel, folder: Path) -> Command:
     if not alias.is_symlink():
         alias.parent.mkdir(exist_ok=True)
         alias.symlink_to(folder)
+    headers = Path("/", kernel.headers.relative_to(kernel.build_root or "/"))
     # The empty setting skips BTF, which is slow and needs pahole.
-    return ["make", "--silent", PARALLEL, "-C", kernel.headers, f"M={alias}",
+    return [*_enter_build_root(kernel), "make", "--silent", PARALLEL,
+            "-C", headers, f"M={alias}",
             "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"]
 
 

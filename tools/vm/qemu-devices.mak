@@ -1,8 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The devices built into QEMU, for every version.
-CONFIG_Q35=y
-CONFIG_VTD=y
-CONFIG_HPET=y
+# The devices built into QEMU, for every version and board.
 CONFIG_PCIE_PORT=y
 CONFIG_XIO3130=y
 CONFIG_VIRTIO_PCI=y

@@ -6,30 +6,39 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from . import debian, qemu_source
+from .architecture import AMD64, ARM64, Architecture
 from .files import (Contents, digest, has_stamp, locked, make_empty_folder,
                     mirror, publish, write_changed)
 from .paths import BUILD, cache_folder
 from .steps import PARALLEL, announce, run_quietly, run_with_progress
 
-PROGRAM = "qemu-system-x86_64"
 DEVICES = Path(__file__).with_name("qemu-devices.mak")
-OPTIONS = [
-    "--target-list=x86_64-softmmu", "--without-default-features",
-    "--without-default-devices", "--with-devices-x86_64=ilkn",
-    "--enable-tcg", "--enable-virtfs", "--enable-attr", "--enable-cap-ng",
-    "--enable-trace-backends=log", "--disable-install-blobs",
-    "--disable-debug-info", "--disable-qom-cast-debug", "--disable-werror",
-    # Debian's source has no firmware; its packages put it here.
-    "--firmwarepath=/usr/share/qemu:/usr/share/seabios",
-]
+BOARDS = {AMD64: b"CONFIG_Q35=y\nCONFIG_VTD=y\nCONFIG_HPET=y\n",
+          ARM64: b"CONFIG_ARM_VIRT=y\n"}
+
+
+def _options(target: str) -> list[str]:
+    return [
+        f"--target-list={target}-softmmu", "--without-default-features",
+        "--without-default-devices", f"--with-devices-{target}=ilkn",
+        "--enable-tcg", "--enable-virtfs", "--enable-attr", "--enable-cap-ng",
+        "--enable-trace-backends=log", "--disable-install-blobs",
+        "--disable-debug-info", "--disable-qom-cast-debug", "--disable-werror",
+        # Debian's source has no firmware; its packages put it here.
+        "--firmwarepath=/usr/share/qemu:/usr/share/seabios",
+        *(["--enable-fdt=system"] if target == ARM64.qemu else [])]
 
 
 class SharedTree:
     """A QEMU source tree and its objects, keyed by what needs a full build."""
 
-    def __init__(self, source: qemu_source.Source) -> None:
+    def __init__(self, source: qemu_source.Source,
+                 architecture: Architecture = AMD64) -> None:
         self._origin = source
-        key = digest(source.identity(), OPTIONS)
+        self._target = architecture.qemu
+        self.program = f"qemu-system-{self._target}"
+        self.devices = DEVICES.read_bytes() + BOARDS[architecture]
+        key = digest(source.identity(), _options(self._target))
         self.folder = cache_folder() / f"qemu-{source.name}-{key}"
         self.source = self.folder / "source"
         self.objects = self.folder / "objects"
@@ -49,7 +58,7 @@ class SharedTree:
             announce(f"Building QEMU {self._origin.name} with the card")
             # On its own, because meson prints hundreds of lines if it reruns.
             run_quietly(["ninja", "build.ninja"], self.objects, self._env)
-            run_with_progress(["ninja", PARALLEL, PROGRAM], self.objects,
+            run_with_progress(["ninja", PARALLEL, self.program], self.objects,
                               self._env)
             yield
 
@@ -66,10 +75,10 @@ class SharedTree:
         stamp.touch()
 
     def _choose_devices(self) -> None:
-        devices = DEVICES.read_bytes()
+        devices = self.devices
         if qemu_source.version_of(self.source) >= (8, 0):
             devices += b"CONFIG_IGB_PCI_EXPRESS=y\n"
-        write_changed(self.source / "configs/devices/x86_64-softmmu",
+        write_changed(self.source / f"configs/devices/{self._target}-softmmu",
                       {Path("ilkn.mak"): devices})
 
     def _configure(self) -> None:
@@ -84,23 +93,23 @@ class SharedTree:
             offline = ["--with-git-submodules=ignore",
                        f"--meson={self._meson}/usr/bin/meson"]
         make_empty_folder(self.objects)
-        run_quietly([self.source / "configure", *OPTIONS, *offline],
-                    self.objects, self._env)
+        run_quietly([self.source / "configure", *_options(self._target),
+                     *offline], self.objects, self._env)
         stamp.touch()
 
 
-def build(version: str | None) -> Path:
+def build(version: str | None, architecture: Architecture = AMD64) -> Path:
     """Return this checkout's own QEMU program, rebuilt if it is stale."""
     source = qemu_source.choose(version)
-    tree = SharedTree(source)
+    tree = SharedTree(source, architecture)
     folder = BUILD / f"qemu-{source.name}"
-    program, stamp = folder / PROGRAM, folder / "inputs"
+    program, stamp = folder / tree.program, folder / f"{tree.program}.inputs"
     with locked(folder):
         card = qemu_source.card_files()
-        inputs = digest(tree.folder, DEVICES.read_bytes(), card)
+        inputs = digest(tree.folder, tree.devices, card)
         if not (program.exists() and has_stamp(stamp, inputs)):
             folder.mkdir(exist_ok=True)
             with tree.built_with(card):
-                publish(tree.objects / PROGRAM, program)
+                publish(tree.objects / tree.program, program)
             stamp.write_text(inputs)
     return program

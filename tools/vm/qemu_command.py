@@ -4,6 +4,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from .architecture import AMD64
 from .guest import frames
 from .products import Products
 from .settings import Settings
@@ -11,7 +12,7 @@ from .settings import Settings
 CONSOLE_LOG = "console.log"
 GUEST_ERROR_LOG = "guest-errors.log"
 KERNEL_ARGUMENTS = [
-    "console=ttyS0", "ignore_loglevel", "printk.devkmsg=on",
+    "ignore_loglevel", "printk.devkmsg=on",
     # With -no-reboot, a crash ends QEMU instead of leaving a hung guest.
     "oops=panic", "panic=-1",
     # An emulated CPU gains nothing from these, and they cost it dearly.
@@ -20,8 +21,6 @@ KERNEL_ARGUMENTS = [
     "init_on_alloc=0",
     # TCG reuses translated code only at the same address.
     "norandmaps",
-    # A busy host makes the guest's clocks look broken.
-    "tsc=reliable", "no_timer_check",
 ]
 
 
@@ -75,24 +74,43 @@ def _cards(settings: Settings) -> list[str]:
             *_card("a", 1, "chardev=cable", *settings.card_a)]
 
 
-def compose(products: Products, settings: Settings, initramfs: Path,
-            logs: Path, out: Path | None,
-            sockets: Mapping[str, int]) -> list[str]:
-    """sockets gives the descriptors for "qmp", "agent" and "fault"."""
-    kernel_arguments = list(KERNEL_ARGUMENTS)
-    command = [
-        str(products.qemu), "-nodefaults", "-no-user-config", "-no-reboot",
-        "-display", "none", "-machine", "q35,sata=off,smbus=off,i8042=off",
-        "-accel", "tcg,thread=multi", "-smp", str(settings.cpus), "-m", "2G",
+def _pc(iommu: bool) -> tuple[list[str], list[str]]:
+    """Return the arguments of QEMU and of the kernel."""
+    return [
+        "-machine", "q35,sata=off,smbus=off,i8042=off",
         # "max" would add fast-string moves, which TCG runs byte by byte.
         "-cpu", "qemu64,+rdrand,+smap,+smep",
         # Leave hot-plug to PCIe itself, as on a server.
         "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
+        *(["-device", "intel-iommu,intremap=on"] if iommu else []),
+    ], [
+        "console=ttyS0",
+        # A busy host makes the guest's clocks look broken.
+        "tsc=reliable", "no_timer_check",
+        *(["intel_iommu=on"] if iommu else [])]
+
+
+def _arm(iommu: bool) -> tuple[list[str], list[str]]:
+    smmu = "smmuv3" if iommu else "none"
+    return ["-machine", f"virt,gic-version=3,iommu={smmu}",
+            "-cpu", "cortex-a57"], ["console=ttyAMA0", "nokaslr"]
+
+
+def compose(products: Products, settings: Settings, initramfs: Path,
+            logs: Path, out: Path | None,
+            sockets: Mapping[str, int]) -> list[str]:
+    """sockets gives the descriptors for "qmp", "agent" and "fault"."""
+    board = _pc if products.kernel.architecture == AMD64 else _arm
+    board_options, kernel_arguments = board(settings.iommu)
+    kernel_arguments += KERNEL_ARGUMENTS
+    command = [
+        str(products.qemu), "-nodefaults", "-no-user-config", "-no-reboot",
+        "-display", "none", *board_options,
+        "-accel", "tcg,thread=multi", "-smp", str(settings.cpus), "-m", "2G",
         "-d", "guest_errors", "-D", str(logs / GUEST_ERROR_LOG),
     ]
     if settings.iommu:
-        command += ["-device", "intel-iommu,intremap=on"]
-        kernel_arguments += ["intel_iommu=on", "iommu.strict=1"]
+        kernel_arguments.append("iommu.strict=1")
     for name, fd in sockets.items():
         command += _option("-chardev", "socket", f"id={name}", f"fd={fd}")
     command += [
@@ -103,6 +121,8 @@ def compose(products: Products, settings: Settings, initramfs: Path,
         "-device", f"virtserialport,chardev=agent,name={frames.AGENT_PORT}",
         "-device", f"virtserialport,chardev=fault,name={frames.FAULT_PORT}",
         *_shared_folder("host", Path("/"), "readonly=on"),
+        *(_shared_folder("system", products.system_root, "readonly=on")
+          if products.system_root else []),
         *(_shared_folder("out", out) if out else []),
         *_cards(settings),
         "-kernel", str(products.kernel.image), "-initrd", str(initramfs),

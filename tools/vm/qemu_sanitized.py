@@ -13,9 +13,10 @@ from .errors import VmError
 from .files import (Contents, digest, has_stamp, locked, mirror, read_sources,
                     write_changed)
 from .paths import BUILD, CHECKOUT
-from .qemu_build import DEVICES, PROGRAM, SharedTree
+from .qemu_build import SharedTree
 from .steps import PARALLEL, run_quietly
 
+PROGRAM = "qemu-system-x86_64"
 SANITIZERS = ["-g", "-O1", "-fsanitize=address,undefined",
               "-fno-sanitize-recover=all", "-fno-omit-frame-pointer",
               "-U_FORTIFY_SOURCE"]
@@ -51,7 +52,7 @@ class Parts:
 
     def _copy(self, tree: SharedTree, card: Contents) -> None:
         stamp = self.folder / "inputs"
-        inputs = digest(tree.folder, DEVICES.read_bytes(), [
+        inputs = digest(tree.folder, tree.devices, [
             content for name, content in card.items()
             if name.suffix not in (".c", ".h", ".inc")])
         if has_stamp(stamp, inputs):

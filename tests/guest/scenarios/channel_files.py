@@ -117,7 +117,7 @@ def wait_until_asleep(child):
 
 
 def pci_folder(port):
-    return os.path.realpath(f"/sys/class/ilkn/ilkn{port}!ch0/device")
+    return os.path.realpath(f"/sys/class/ilkn/ilkn{port}/device")
 
 
 def write_file(path, text):

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0
+# "make install" and "make deb"; see Documentation/install.rst.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+UDEVDIR ?= $(PREFIX)/lib/udev
+# The one place where ip looks
+IP_LIB_DIR ?= /usr/lib/$(shell $(CC) -print-multiarch)/ip
+
+# $(call put,MODE,SOURCE,TARGET), and the same with folders' names filled in
+put = install -D -m $(1) $(2) "$(DESTDIR)$(3)"
+fill = sed -e 's|@BINDIR@|$(BINDIR)|' -e 's|@UDEVDIR@|$(UDEVDIR)|' \
+	-e 's|^libdir=.*|libdir=$(LIBDIR)|' -e 's|^includedir=.*|includedir=$(INCLUDEDIR)|' \
+	-e '/^\# Paths are relative/d' $(2) | $(call put,$(1),/dev/stdin,$(3))
+
+.PHONY: install install-module install-tools install-programs deb
+
+install: install-module install-tools
+
+install-module: module
+	$(MAKE) -C $(KDIR) M="$(CURDIR)" INSTALL_MOD_PATH="$(DESTDIR)" modules_install
+# The kernel skips depmod where its headers have no System.map, as Debian's have not.
+ifeq ($(DESTDIR),)
+	depmod "$$(modinfo --field vermagic ilkn.ko | cut -d ' ' -f 1)"
+endif
+
+install-tools: tools
+	@$(MAKE) --no-print-directory install-programs
+ifeq ($(DESTDIR),)
+	ldconfig
+	getent group ilkn >/dev/null || groupadd --system ilkn
+	mkdir -p /etc/ilkn
+endif
+
+install-programs: programs
+	$(call put,755,build/bin/ilknctl,$(BINDIR)/ilknctl)
+	$(call put,755,build/bin/ilkn-wire,$(BINDIR)/ilkn-wire)
+	$(call put,644,build/lib/ip/link_ilkn.so,$(IP_LIB_DIR)/link_ilkn.so)
+	$(call put,644,build/lib/libilkn.so.1,$(LIBDIR)/libilkn.so.1)
+	ln -sf libilkn.so.1 "$(DESTDIR)$(LIBDIR)/libilkn.so"
+	$(call fill,644,tools/lib/libilkn.pc,$(LIBDIR)/pkgconfig/libilkn.pc)
+	$(call put,644,tools/lib/libilkn.h,$(INCLUDEDIR)/libilkn.h)
+	$(call put,644,uapi/*.h -t,$(INCLUDEDIR)/ilkn)
+	$(call put,644,tools/wire/ilkn-wire.1,$(DATADIR)/man/man1/ilkn-wire.1)
+	$(call put,644,tools/system/ilkn.4,$(DATADIR)/man/man4/ilkn.4)
+	$(call put,644,tools/ctl/ilknctl.8,$(DATADIR)/man/man8/ilknctl.8)
+	$(call put,644,tools/system/ilknctl.bash,$(DATADIR)/bash-completion/completions/ilknctl)
+	$(call put,644,tools/system/ilkn-wire.bash,$(DATADIR)/bash-completion/completions/ilkn-wire)
+	$(call fill,644,tools/system/70-ilkn.rules,$(UDEVDIR)/rules.d/70-ilkn.rules)
+	$(call fill,755,tools/system/ilkn-port,$(UDEVDIR)/ilkn-port)
+	$(call put,644,tools/system/70-ilkn.link,$(PREFIX)/lib/systemd/network/70-ilkn.link)
+	$(call put,644,tools/system/ilkn.sysusers,$(PREFIX)/lib/sysusers.d/ilkn.conf)
+
+# dpkg wants "debian" at the top of a source tree, and so gets a copy.
+deb:
+	@$(INSTALL_PACKAGES) tools deb
+	rm -rf build/deb
+	mkdir -p build/deb/ilkn
+	tar --create $(LEFTOVERS:%=--exclude=%) COPYING Kbuild Makefile driver uapi \
+		qemu-device tools tests/fuzz/fuzz.mk | tar --extract --directory build/deb/ilkn
+	mv build/deb/ilkn/tools/debian build/deb/ilkn
+	cd build/deb/ilkn && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage --no-sign
+	@ls build/deb/*.deb
