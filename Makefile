@@ -11,8 +11,9 @@ PYTEST := /usr/bin/python3 -m pytest -c tests/pytest.ini $(QEMU_OPTION)
 LEFTOVERS := '*.o' '*.o.d' '*.ko' '*.mod' '*.mod.c' '.*.cmd' __pycache__
 LINT_PARTS := driver qemu tools scripts docs
 
-.PHONY: module help demo test test-debug test-debug-short soak bench lint \
-	$(LINT_PARTS:%=lint-%) qemu guest-modules clean \
+.PHONY: module help demo test test-debug test-debug-short test-packages selftests \
+	test-arm64 matrix soak bench lint lint-ports \
+	$(LINT_PARTS:%=lint-%) docs qemu guest-modules clean \
 	packages-tools packages-vm packages-test packages-lint
 .DELETE_ON_ERROR:
 
@@ -32,11 +33,15 @@ help:
 	@echo 'make demo           boot a guest with two cabled cards and send traffic'
 	@echo 'make test           run the tests; TESTS="-k name" passes options to pytest'
 	@echo 'make test-debug     the guest tests and more on the debug kernel; the card with ASan'
+	@echo 'make test-packages  install the packages in a clean Debian, boot it, and purge'
+	@echo "make selftests      the kernel's own tests, against the channel netdevs"
+	@echo 'make matrix         every kernel and architecture, and a fresh Debian 13'
 	@echo 'make soak           traffic under 1000 random faults, on the debug kernel'
 	@echo 'make fuzz           a short run of each fuzzer; FUZZ_SECONDS=600 for a long one'
 	@echo 'make lint           all of: $(LINT_PARTS:%=lint-%)'
 	@echo 'make bench          the card beside virtio-net, e1000e and igb; build/bench.json'
 	@echo 'make bench-codec    only the codec; build/bench-codec.json'
+	@echo 'make docs           the manual, with Sphinx, in build/docs'
 	@echo 'make tools          the programs and libilkn, in build; needs no QEMU'
 	@echo 'make qemu           QEMU with the card, in build/qemu-VERSION'
 	@echo 'make guest-modules  ilkn.ko for each guest kernel, in build/kernel-VERSION'
@@ -62,6 +67,29 @@ test-debug-short:
 	@$(MAKE) --no-print-directory test-debug \
 		TESTS='tests/guest tests/card $(QUICK_ROBUSTNESS:%=tests/robustness/test_%.py)'
 
+test-packages: packages-test
+	@$(INSTALL_PACKAGES) roots
+	@$(PYTEST) tests/packages $(TESTS)
+
+selftests: packages-test
+	@$(INSTALL_PACKAGES) selftests
+	@$(PYTEST) tests/selftests $(TESTS)
+
+# Of tests/guest, what exercises the kernel's interfaces and DMA
+CORE_TESTS := chardev ethtool netdev offloads recovery scenarios zero_copy
+test-arm64:
+	@$(MAKE) --no-print-directory test \
+		TESTS='--kernel arm64 --timeout 600 $(CORE_TESTS:%=tests/guest/test_%.py)'
+
+matrix: packages-lint
+	@$(INSTALL_PACKAGES) roots
+	@$(PYTHON) -m scripts.lint driver ports
+	@for kernel in 6.1 6.12 backports; do \
+		$(MAKE) --no-print-directory test TESTS="--kernel $$kernel tests/guest" || exit; \
+	done
+	@$(MAKE) --no-print-directory test-arm64
+	@$(PYTEST) tests/matrix -rsP
+
 soak: packages-test
 	@$(PYTEST) tests/soak -s
 
@@ -71,8 +99,11 @@ bench: packages-test
 lint: packages-lint
 	@$(PYTHON) -m scripts.lint $(QEMU_OPTION) $(LINT_PARTS)
 
-$(LINT_PARTS:%=lint-%): lint-%: packages-lint
+$(LINT_PARTS:%=lint-%) lint-ports: lint-%: packages-lint
 	@$(PYTHON) -m scripts.lint $(QEMU_OPTION) $*
+
+docs: lint-docs
+	@echo 'The manual is in build/docs/index.html'
 
 qemu: packages-vm
 	@$(PYTHON) -m vm qemu $(QEMU_OPTION)

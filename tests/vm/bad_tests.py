@@ -7,11 +7,11 @@ import pytest
 
 pytestmark = pytest.mark.kernels("6.1")
 
-# QEMU logs a read of the HPET's registers where there is none.
-READ_MISSING_REGISTER = """
+# The card's registers take only whole words.
+READ_ONE_BYTE = """
 import mmap, os
-hpet = mmap.mmap(os.open("/dev/hpet", os.O_RDONLY), 4096, prot=mmap.PROT_READ)
-hpet[1]
+bar = os.open("/sys/bus/pci/devices/0000:01:00.0/resource0", os.O_RDONLY)
+mmap.mmap(bar, 4096, prot=mmap.PROT_READ)[1]
 """
 
 
@@ -33,4 +33,4 @@ def test_makes_the_kernel_print_a_trace(guest):
 
 
 def test_misuses_a_device(guest):
-    guest.run("python3 -S", input=READ_MISSING_REGISTER)
+    guest.run("rmmod ilkn; python3 -S", input=READ_ONE_BYTE)

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from vm import kernel
 from vm.paths import CHECKOUT
 
 ILKN_VM = CHECKOUT / "tools/ilkn-vm"
@@ -81,6 +82,18 @@ def test_shell_has_job_control(command_line):
         os.close(shell_end)
 
 
+def test_own_kernel_and_more_arguments(ilkn_vm):
+    linux = kernel.fetch("6.12")
+    result = ilkn_vm("--kernel", linux.packed_image, "--append", "ours=1",
+                     "--qemu-args", "-smp 1 -smbios 'type=1,product=my rig'",
+                     "--", "sh", "-c", """uname -r; nproc; ls /sys/class/net
+                     grep -o ours=1 /proc/cmdline
+                     cat /sys/class/dmi/id/product_name""")
+    assert result.stdout.decode().splitlines() == [
+        linux.release, "1", "ilkn0", "ilkn1", "lo", "ours=1", "my rig"
+    ], result.stderr
+
+
 def test_time_out_has_its_own_status(ilkn_vm):
     result = ilkn_vm("--timeout", "1", "--", "sleep", "1000")
     assert result.returncode == 124
@@ -106,6 +119,8 @@ def test_impossible_property_gives_one_message(ilkn_vm, option):
 
 @pytest.mark.parametrize("arguments, cause", [
     (["--kernel", "5.4"], "invalid choice: '5.4'"),
+    (["--kernel", "/usr"], "a tree with arch/x86/boot/bzImage"),
+    (["--qemu-args", "-m '2G"], "No closing quotation"),
     (["--card", "lanes"], "'lanes' is not PROPERTY=VALUE"),
     (["--card", "lanes=1,peer=b"], "'peer' is set by ilkn-vm"),
     (["--timeout", "0"], "'0' is not a number of seconds"),

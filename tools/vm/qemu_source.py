@@ -115,11 +115,15 @@ def card_files() -> Contents:
 
 
 def graft_card(tree: Path) -> None:
-    """Make QEMU's build system descend into CARD_FOLDER."""
-    with open(tree / "hw/net/meson.build", "a") as meson:
-        meson.write("subdir('ilkn')\n")
-    with open(tree / "hw/net/Kconfig", "a") as kconfig:
-        kconfig.write("\nsource ilkn/Kconfig\n")
-    # This is in the list trace_events_subdirs.
-    _insert_before(tree / "meson.build", "    'hw/net',\n",
-                   f"    '{CARD_FOLDER}',\n")
+    """Make QEMU's build system descend into CARD_FOLDER, if it does not."""
+    if not (tree / "hw/net/Kconfig").exists():
+        raise BuildError(f"{tree} is not a QEMU source tree")
+    # This is in the list trace_events_subdirs. It alone can fail, so is first.
+    if f"'{CARD_FOLDER}'" not in (tree / "meson.build").read_text():
+        _insert_before(tree / "meson.build", "    'hw/net',\n",
+                       f"    '{CARD_FOLDER}',\n")
+    for name, line in (("meson.build", "subdir('ilkn')\n"),
+                       ("Kconfig", "\nsource ilkn/Kconfig\n")):
+        path = tree / "hw/net" / name
+        if line not in path.read_text():
+            path.write_text(path.read_text() + line)

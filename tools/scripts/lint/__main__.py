@@ -11,7 +11,7 @@ from .checks import Checks
 
 PARTS = {"driver": c_code.check_driver, "qemu": c_code.check_qemu,
          "tools": c_code.check_tools, "scripts": text.check_scripts,
-         "docs": text.check_docs}
+         "docs": text.check_docs, "ports": c_code.check_ports}
 
 
 def main() -> None:

@@ -2,16 +2,13 @@
 """Check the driver, the card and the user-space C."""
 
 import json
-import re
 import shlex
-import subprocess
 
-from vm import kernel, module, qemu_build, qemu_source
-from vm.files import locked, make_empty_folder, write_changed
-from vm.paths import BUILD, CHECKOUT
-from vm.steps import announce, run_quietly
+from vm import kernel, qemu_build, qemu_source
+from vm.paths import CHECKOUT
+from vm.steps import run_quietly
 
-from . import checkpatch
+from . import checkpatch, sparse
 from .checks import Checks, project_files
 
 CLANG_TIDY = ["clang-tidy", "--quiet", f"--config-file={CHECKOUT}/.clang-tidy"]
@@ -26,29 +23,18 @@ KERNEL_ONLY_RULES = ",".join([
     "SSCANF_TO_KSTRTO", "STRCPY", "STRNCPY", "VOLATILE"])
 
 
-def _build_with_sparse(checks: Checks, linux: kernel.Kernel) -> None:
-    name = f"sparse and W=1 on Linux {linux.name}"
-    announce(name)
-    folder = BUILD / f"lint/kernel-{linux.name}"
-    with locked(folder):
-        make_empty_folder(folder)
-        write_changed(folder, module.sources())
-        result = subprocess.run(
-            [*module.kbuild_command(linux, folder), "W=1", "C=1"], text=True,
-            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    kernel_files = str(linux.headers.parent), "./", "make"
-    ours = [line for line in result.stdout.splitlines()
-            if re.search(r"\b(warning|error)\b", line, re.IGNORECASE)
-            and not line.startswith(kernel_files)]
-    if result.returncode or ours:
-        checks.fail(name, result.stdout)
-
-
 def check_driver(checks: Checks, _: str | None) -> None:
     checks.run("checkpatch on the driver", checkpatch.commands(
         project_files("driver/*.[ch]", "uapi/*.h"), "--strict"))
     for name in kernel.KERNELS:
-        _build_with_sparse(checks, kernel.fetch(name))
+        sparse.check(checks, name)
+
+
+def check_ports(checks: Checks, _: str | None) -> None:
+    """The kernels that check_driver() leaves out."""
+    for name in kernel.ORIGINS:
+        if name not in kernel.KERNELS:
+            sparse.check(checks, name)
 
 
 def _compiler_flags(command: str) -> list[str]:

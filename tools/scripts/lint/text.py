@@ -21,7 +21,7 @@ def _scripts(suffix: str, interpreter: bytes) -> list[str]:
 
 def check_scripts(checks: Checks, _: str | None) -> None:
     python = _scripts(".py", b"python3")
-    checks.run("shellcheck", [["shellcheck", *_scripts(".sh", b"(ba)?sh")]])
+    checks.run("shellcheck", [["shellcheck", *_scripts(".bash", b"(ba)?sh")]])
     checks.run("flake8", [[PYTHON, "-m", "flake8", *python]])
     checks.run("mypy", [[
         PYTHON, "-m", "mypy", "--config-file=.mypy.ini",
@@ -30,6 +30,6 @@ def check_scripts(checks: Checks, _: str | None) -> None:
 
 
 def check_docs(checks: Checks, _: str | None) -> None:
-    checks.run("reStructuredText", [
-        [PYTHON, "-m", "scripts.lint.rst",
-         *project_files("Documentation/*.rst")]])
+    checks.run("Sphinx", [
+        [PYTHON, "-m", "sphinx", "-q", "-E", "-W", "--keep-going",
+         "Documentation", BUILD / "docs"]])

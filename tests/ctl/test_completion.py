@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Bash completion, which reads the programs' own help."""
+
+import subprocess
+
+import pytest
+
+from vm.paths import CHECKOUT
+
+COMPLETE = """. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+    "_${1/-/_}" "$1" "${*: -1}"; printf '%s\\n' "${COMPREPLY[@]}" """
+
+
+@pytest.mark.parametrize("line, offered", [
+    ("ilknctl c", "calendar channel channels check"),
+    ("ilknctl -j channel ", "discard set"),
+    ("ilknctl -p", "-pretty"),
+    ("ilknctl link ilkn0 ", "down up"),
+    ("ilknctl set ilkn0 burst-m", "burst-max burst-min"),
+    ("ilknctl set ilkn0 metaframe 64 loopback ", "far near off"),
+    ("ilknctl set ilkn0 metaframe ", ""),
+    ("ilknctl channel set ilkn0 5 ", "max-packet priority weight"),
+    ("ilknctl perf send ilkn0 1 c", "copy count"),
+    ("ilknctl $(false) ", ""),
+    ("ilkn-wire d", "decode"),
+    ("ilkn-wire encode --burst-m", "--burst-max --burst-min"),
+])
+def test_completion(line, offered):
+    words = line.split(" ")
+    result = subprocess.run(
+        ["bash", "-c", COMPLETE, CHECKOUT / f"tools/system/{words[0]}.bash",
+         *words], capture_output=True, text=True)
+    assert result.stderr == ""
+    assert sorted(set(result.stdout.split())) == offered.split()

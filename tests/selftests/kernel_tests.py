@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The kernel's own tests, unchanged, built in the cache from its source."""
+
+from vm import debian
+from vm.files import locked, make_empty_folder
+from vm.kernel import DEBIAN_RELEASE
+from vm.paths import cache_folder
+from vm.steps import PARALLEL, run_quietly
+
+SOURCE_PACKAGE = "linux-source-6.12"
+PARTS = ("tools", "scripts", "kernel/bpf", "Documentation/netlink")
+# The tests' own Makefile would first build every BPF test there is.
+BUILD = f"""
+    mkdir -p out; out=$PWD/out tools=$PWD/tools
+    make {PARALLEL} -C tools/bpf/bpftool OUTPUT=$out/ bootstrap
+    cd tools/testing/selftests
+    cc -O2 -D_GNU_SOURCE -I. -o net/lib/csum net/lib/csum.c
+    cd bpf
+    includes="-I. -I$out -I$out/bootstrap/libbpf/include -I$tools/include/uapi"
+    clang -g -O2 --target=bpf $includes -I/usr/include/$(cc -print-multiarch) \
+        -c progs/xsk_xdp_progs.c -o $out/xsk_xdp_progs.bpf.o
+    $out/bootstrap/bpftool gen skeleton $out/xsk_xdp_progs.bpf.o \
+        name xsk_xdp_progs > $out/xsk_xdp_progs.skel.h
+    cc -O1 -D_GNU_SOURCE -I$tools/include $includes -I$tools/lib \
+        -o xskxceiver xskxceiver.c xsk.c network_helpers.c \
+        $tools/lib/find_bit.c $out/bootstrap/libbpf/libbpf.a -lelf -lz -pthread
+"""
+
+
+def fetch():
+    """Return the folder tools/testing/selftests."""
+    root = cache_folder() / "selftests"
+    folder = root / "tools/testing/selftests"
+    archive = root / f"usr/src/{SOURCE_PACKAGE}.tar.xz"
+    with locked(root):
+        if not (root / "unpacked").exists():
+            make_empty_folder(root)
+            debian.release(DEBIAN_RELEASE).unpack([SOURCE_PACKAGE], root)
+            run_quietly(["tar", "--extract", "--strip-components=1", "--file",
+                         archive, *(f"{SOURCE_PACKAGE}/{part}"
+                                    for part in PARTS)], root)
+            archive.unlink()
+            (root / "unpacked").touch()
+        if not (folder / "bpf/xskxceiver").exists():
+            run_quietly(["sh", "-ec", BUILD], root)
+    return folder
