@@ -106,8 +106,8 @@ static void ilkn_get_ringparam(struct net_device *dev, struct ethtool_ringparam 
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
 
-	ring->tx_max_pending = ILKN_MAX_RING;
-	ring->rx_max_pending = ILKN_MAX_RING;
+	ring->tx_max_pending = ILKN_LARGEST_RING;
+	ring->rx_max_pending = ILKN_LARGEST_RING;
 	ring->tx_pending = priv->ring_size[ILKN_TX];
 	ring->rx_pending = priv->ring_size[ILKN_RX];
 }
@@ -124,7 +124,7 @@ static int ilkn_set_ringparam(struct net_device *dev, struct ethtool_ringparam *
 		if (size[dir] < ILKN_MIN_RING || !is_power_of_2(size[dir])) {
 			NL_SET_ERR_MSG_FMT(extack, "%s %u is not a power of two from %u to %u",
 					   ilkn_dir_names[dir], size[dir], ILKN_MIN_RING,
-					   ILKN_MAX_RING);
+					   ILKN_LARGEST_RING);
 			return -EINVAL;
 		}
 	}

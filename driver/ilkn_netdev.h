@@ -8,6 +8,8 @@
 
 #include "ilkn_channel.h"
 
+/* The card takes more, but xskxceiver fills a ring from one of this size */
+#define ILKN_LARGEST_RING	8192
 /* The offload's descriptor, the linear part and the fragments */
 #define ILKN_SKB_SLOTS		(MAX_SKB_FRAGS + 2)
 #define ILKN_XDP_HEADROOM	(XDP_PACKET_HEADROOM + NET_IP_ALIGN)

@@ -47,7 +47,7 @@ def test_rings_and_mtu_change_under_traffic(guest):
         guest, "ip netns exec ns0 ethtool -G ilkn0.1 rx 100")
     assert re.findall(r"^[RT]X:\s+(\d+)", guest.run(
         "ip netns exec ns0 ethtool -g ilkn0.1").stdout, re.MULTILINE) == [
-            "16384", "16384", "64", "64"]
+            "8192", "8192", "64", "64"]
 
 
 def test_bursts_round_the_budget_and_the_ring(guest):

@@ -29,9 +29,9 @@ SERIAL = "00000000cafe0001"
 PREPARE = f"""
     systemctl enable agent
     useradd --groups ilkn member; useradd stranger
-    echo 'metaframe 1024' > /etc/ilkn/serial-{SERIAL}.setup
-    echo 'metaframe 1024' > /etc/ilkn/pci-0000:02:00.0.setup
-    echo 'metaframe 512' > /etc/ilkn/default.setup"""
+    printf 'ilkn-setup 1\\nmetaframe 1024' > /etc/ilkn/serial-{SERIAL}.setup
+    printf 'ilkn-setup 1\\nmetaframe 1024' > /etc/ilkn/pci-0000:02:00.0.setup
+    printf 'ilkn-setup 1\\nmetaframe 512' > /etc/ilkn/default.setup"""
 
 
 @pytest.fixture(scope="module")
@@ -159,10 +159,10 @@ def test_manual_and_completion_are_found(host):
 
 
 def test_a_refused_set_up_keeps_the_link_down(host):
-    host.run(f"""echo 'metaframe 1' > /etc/ilkn/pci-0000:02:00.0.setup
+    host.run(f"""printf 'ilkn-setup 1\\nmetaframe 1' > /etc/ilkn/pci-0000:02:00.0.setup
         {unbind("b")}; {bind("b")}; udevadm settle; journalctl --sync""")
     assert not link(host, 1)["settings"]["enabled"]
-    assert "ilkn1 stays down: ilknctl: /etc/ilkn/pci-0000:02:00.0.setup:1:" \
+    assert "ilkn1 stays down: ilknctl: /etc/ilkn/pci-0000:02:00.0.setup:2:" \
         in host.run("journalctl --identifier ilkn").stdout
 
 

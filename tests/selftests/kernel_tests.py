@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The kernel's own tests, unchanged, built in the cache from its source."""
+"""The kernel's own tests, built in the cache from its source."""
 
 from vm import debian
 from vm.files import locked, make_empty_folder
@@ -27,6 +27,17 @@ BUILD = f"""
 """
 
 
+def _mend_libraries(root, folder):
+    # ynl refuses a link type that it does not know; upstream, we would add it.
+    spec = root / "Documentation/netlink/specs/rt_link.yaml"
+    formats = "    name: linkinfo-data-msg\n    formats:\n"
+    spec.write_text(spec.read_text().replace(
+        formats, f"{formats}      - value: ilkn\n"))
+    # The stable series took csum.py's use of this, but not the attribute.
+    with open(folder / "drivers/net/lib/py/env.py", "a") as library:
+        library.write('NetDrvEpEnv.remote_ifname = "ilkn1.5"\n')
+
+
 def fetch():
     """Return the folder tools/testing/selftests."""
     root = cache_folder() / "selftests"
@@ -40,6 +51,7 @@ def fetch():
                          archive, *(f"{SOURCE_PACKAGE}/{part}"
                                     for part in PARTS)], root)
             archive.unlink()
+            _mend_libraries(root, folder)
             (root / "unpacked").touch()
         if not (folder / "bpf/xskxceiver").exists():
             run_quietly(["sh", "-ec", BUILD], root)

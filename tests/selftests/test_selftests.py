@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The kernel's tests against channel netdevs. selftests.rst lists the results,
-and a case that fails or is skipped otherwise than it says there is a failure.
+"""The kernel's own tests, against channel netdevs.
+
+Every case must pass, but for those that selftests.rst lists as doing otherwise.
 """
 
 import re
@@ -14,12 +15,14 @@ from harness.contract import rows_with
 from vm.paths import CHECKOUT
 
 pytestmark = [
-    pytest.mark.kernels("6.12"), small_cards,
-    pytest.mark.timeout(1200),
-    # xskxceiver takes 500 MiB, and skips unaligned buffers without these.
+    pytest.mark.kernels("6.12"), small_cards, pytest.mark.timeout(1200),
+    # For xskxceiver's unaligned buffers
     pytest.mark.machine(kernel_arguments=("hugepages=64",))]
 
 PAGE = (CHECKOUT / "Documentation/selftests.rst").read_text()
+COUNTS = {row["Test"].strip("`"): row for row in rows_with("Pass", PAGE)}
+EXCEPTIONS = {row["Cases"].strip("`"): row["Result"]
+              for row in rows_with("Cases", PAGE)}
 TWO_HOSTS = """
     ip netns add far
     for n in 0 1; do ip link add link ilkn$n name ilkn$n.5 type ilkn; done
@@ -33,12 +36,17 @@ TWO_HOSTS = """
     ip -n far address add $REMOTE_V4/24 dev ilkn1.5
     ip -n far address add $REMOTE_V6/64 dev ilkn1.5 nodad
     ping -c 1 -w 10 $REMOTE_V4; ping -c 1 -w 10 $REMOTE_V6"""
-TWO_NETDEVS = """
+# A case that fails may leave its programs attached, so each gets new netdevs.
+XSK_PAIRS = {
+    "channels": """for n in 0 1; do
+        ip link add link ilkn$n name end$n type ilkn channel 5; done""",
+    "veth": "ip link add end0 type veth peer name end1"}
+XSK_CASE = """{pair}
     for n in 0 1; do
-        ip link add link ilkn$n name channel$n type ilkn channel 5
-        sysctl -q net.ipv6.conf.channel$n.disable_ipv6=1
-        ip link set channel$n up
-    done"""
+        sysctl -q net.ipv6.conf.end$n.disable_ipv6=1; ip link set end$n up
+    done
+    {program} -i end0 -i end1 -m {mode} -t {number} | grep -v complet || :
+    ip link del end0; ip link del end1 || :"""
 
 
 @pytest.fixture(scope="session")
@@ -46,19 +54,56 @@ def folder():
     return kernel_tests.fetch()
 
 
-def outcomes(output):
-    """Return {case: "pass", "skip" or "fail"}, from TAP or from "TEST:"."""
-    found = {}
-    for verdict, text in re.findall(r"^(ok|not ok) \d+ (.*)", output, re.M):
-        name = re.sub(r"^(# SKIP|PASS:|FAIL:) | #.*", "", text).strip()
-        found[name] = ("fail" if verdict != "ok" else
-                       "skip" if "# SKIP" in text or "# XFAIL" in text
-                       else "pass")
-    for name, verdict in re.findall(r"^TEST: (.*?) *\[ *(\w+) *\]$", output,
-                                    re.M):
-        found[name] = {"OK": "pass", "SKIP": "skip"}.get(verdict, "fail")
-    return found
+def tap_cases(output):
+    """Yield each case's name, and "pass", "skip" or "fail"."""
+    print(output)
+    for verdict, name, rest in re.findall(r"^(ok|not ok) \d+ (\S+)(.*)", output,
+                                          re.MULTILINE):
+        skipped = re.search("# (SKIP|XFAIL)", f"{name}{rest}")
+        yield name, ("fail" if verdict != "ok" else
+                     "skip" if skipped else "pass")
 
 
-def check(program, result):
-    print(result.stdout, result.stderr)
+def check(test, results):
+    for case, result in results.items():
+        assert result == next((listed for pattern, listed in EXCEPTIONS.items()
+                               if fnmatch(case, pattern)), "pass"), case
+    assert [list(results.values()).count(result)
+            for result in ("pass", "skip", "fail")] == [
+        int(COUNTS[test][column]) for column in ("Pass", "Skip", "Fail")]
+
+
+@pytest.mark.parametrize("test", [name for name in COUNTS
+                                  if name.endswith(".py")])
+def test_python_script(guest, folder, test):
+    result = guest.run(f"{TWO_HOSTS}\ncd {folder}/drivers/net; ./{test}",
+                       check=False, timeout=600)
+    check(test, dict(tap_cases(result.stdout + result.stderr)))
+
+
+def test_loopback(guest, folder):
+    """Only a port's own netdev has the loopback feature."""
+    output = guest.run(f"cd {folder}/drivers/net/hw; ./loopback.sh ilkn0 ilkn1",
+                       timeout=600).stdout
+    check("hw/loopback.sh", {
+        name: "pass" if verdict == "OK" else "fail" for name, verdict
+        in re.findall(r"TEST: (\S+) *\[ *(\w+)", output)})
+
+
+@pytest.mark.parametrize("mode", ["skb", "drv", "zc"])
+def test_xskxceiver(guest, folder, mode):
+    program = folder / "bpf/xskxceiver"
+
+    def run(pair, number):
+        [(_, result)] = tap_cases(guest.run(XSK_CASE.format(
+            pair=XSK_PAIRS[pair], program=program, mode=mode,
+            number=number)).stdout)
+        return result
+
+    results = {}
+    for number, name in re.findall(r"(\d+): (\w+)", guest.run(
+            f"{program} --list", check=False).stdout):
+        results[f"{mode}.{name}"] = result = run("channels", number)
+        if result == "fail":
+            assert run("veth", number) == "fail", f"{name} works on veth"
+    check(f"xskxceiver -m {mode}", results)

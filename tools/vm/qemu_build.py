@@ -14,7 +14,9 @@ from .steps import PARALLEL, announce, run_quietly, run_with_progress
 
 DEVICES = Path(__file__).with_name("qemu-devices.mak")
 BOARDS = {AMD64: b"CONFIG_Q35=y\nCONFIG_VTD=y\nCONFIG_HPET=y\n",
-          ARM64: b"CONFIG_ARM_VIRT=y\n"}
+          # QEMU 7.2 does not link without the last two.
+          ARM64: b"CONFIG_ARM_VIRT=y\nCONFIG_ARM_V7M=y\n"
+                 b"CONFIG_ARM_COMPATIBLE_SEMIHOSTING=y\n"}
 
 
 def _options(target: str) -> list[str]:

@@ -92,7 +92,7 @@ def _pc(iommu: bool) -> tuple[list[str], list[str]]:
 
 def _arm(iommu: bool) -> tuple[list[str], list[str]]:
     smmu = "smmuv3" if iommu else "none"
-    return ["-machine", f"virt,gic-version=3,iommu={smmu}",
+    return ["-machine", f"virt,iommu={smmu}",
             "-cpu", "cortex-a57"], ["console=ttyAMA0", "nokaslr"]
 
 
