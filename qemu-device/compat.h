@@ -12,6 +12,24 @@
 #include "hw/pci/pci.h"
 #endif
 
+#if ILKN_QEMU_AT_LEAST(11, 0)
+#include "hw/core/qdev-properties.h"
+#include "hw/core/qdev-properties-system.h"
+#else
+#include "hw/qdev-properties.h"
+#include "hw/qdev-properties-system.h"
+#endif
+
+#if !ILKN_QEMU_AT_LEAST(10, 2)
+#define CharFrontend CharBackend
+#endif
+
+#if ILKN_QEMU_AT_LEAST(10, 1)
+#define ILKN_CLASS_DATA const void
+#else
+#define ILKN_CLASS_DATA void
+#endif
+
 #if ILKN_QEMU_AT_LEAST(10, 0)
 #include "qobject/qbool.h"
 #include "qobject/qnum.h"

@@ -108,7 +108,7 @@ typedef struct IlknWire {
 } IlknWire;
 
 typedef struct IlknSocket {
-    CharBackend chr;
+    CharFrontend chr;
     bool connected;
     bool stalled;               /* the peer has stopped answering */
     int64_t heard_at;           /* or when it began to owe an answer */

@@ -8,8 +8,6 @@
 #include "hw/pci/msi.h"
 #include "hw/pci/msix.h"
 #include "hw/pci/pcie.h"
-#include "hw/qdev-properties.h"
-#include "hw/qdev-properties-system.h"
 #include "migration/vmstate.h"
 #include "card.h"
 #include "trace.h"
@@ -397,7 +395,7 @@ static const VMStateDescription ilkn_vmstate = {
     .unmigratable = 1,
 };
 
-static void ilkn_class_init(ObjectClass *klass, void *data)
+static void ilkn_class_init(ObjectClass *klass, ILKN_CLASS_DATA *data)
 {
     DeviceClass *dc = DEVICE_CLASS(klass);
     PCIDeviceClass *pc = PCI_DEVICE_CLASS(klass);

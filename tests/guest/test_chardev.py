@@ -26,6 +26,7 @@ def test_cat_dd_and_head(guest):
         wait $!""")
 
 
+@pytest.mark.x86_only
 def test_fio(guest):
     for engine in ("sync", "io_uring"):
         report = guest.run(
@@ -41,6 +42,7 @@ def test_fio(guest):
     assert channel(guest, 1, 4)["counters"]["rx_packets"] == 1024
 
 
+@pytest.mark.x86_only
 def test_ioctls_are_the_same_for_32_bits(guest):
     program = guest.shared / "ioctl32"
     subprocess.run(

@@ -121,7 +121,7 @@ def test_bridge_vlan_and_tcpdump(guest):
     tcpdump = guest.spawn("ip netns exec ns1 tcpdump -Z root -lne -c 2 "
                           "-i ilkn1.1 vlan 7 and icmp")
     tcpdump.wait_for_output("listening")
-    ping(guest, 7, "-M do -s 1472")
+    ping(guest, 7, "-M do -s 1472 -c 1 -i 10")
     seen = tcpdump.wait().stdout
     assert "vlan 7" in seen and "echo request" in seen and "echo reply" in seen
 
@@ -195,7 +195,7 @@ def check_other_card(guest, interrupt):
 def test_24_lanes_with_intx_behind_an_iommu(guest):
     assert guest.run("cat /sys/class/net/ilkn[01]/device/iommu_group/type"
                      ).stdout.split() == ["DMA", "DMA"]
-    check_other_card(guest, "IO-APIC")
+    check_other_card(guest, "Level" if guest.kernel == "arm64" else "IO-APIC")
 
 
 @large_cards

@@ -27,6 +27,7 @@ def test_dmabufs(guest):
 
 
 @pytest.mark.any_kernel
+@pytest.mark.x86_only
 def test_the_librarys_example_forwards(guest):
     program = guest.shared / "forward"
     subprocess.run(

@@ -10,7 +10,7 @@ import struct
 from mapped_rings import address_of, private_memory
 
 ABORTED, DROP, PASS, TX, REDIRECT = range(5)
-SYS_BPF = 321
+SYS_BPF = {"x86_64": 321, "aarch64": 280}[os.uname().machine]
 MAP_CREATE, MAP_UPDATE, PROG_LOAD, LINK_CREATE = 0, 2, 5, 28
 TYPE_XDP, ATTACH_XDP, TYPE_XSKMAP, DRIVER_MODE = 6, 37, 17, 4
 ADJUST_HEAD, REDIRECT_TO_DEVICE, REDIRECT_TO_MAP = 44, 23, 51
