@@ -17,10 +17,13 @@ LINT_PARTS := driver qemu tools scripts docs
 	packages-tools packages-vm packages-test packages-lint
 .DELETE_ON_ERROR:
 
+refuse_spaces = $(if $(word 2,$(1)),$(error kbuild cannot take a path with a space: $(1)))
+
 module:
+	$(call refuse_spaces,$(CURDIR))
 	@test -d $(KDIR) || { echo 'No kernel headers in $(KDIR): install them, or set KDIR.' \
 		'"make demo" needs none.' >&2; exit 1; }
-	$(MAKE) -C $(KDIR) M="$(CURDIR)" modules
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
 include tools/scripts/programs.mk
 include tools/scripts/install.mk

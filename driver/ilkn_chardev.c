@@ -9,9 +9,9 @@
 
 #include "ilkn_direct.h"
 
-/* Holds a reference on the channel's port */
 #define ILKN_FAULT_TRIES	1000
 
+/* Holds a reference on the channel's port */
 struct ilkn_file {
 	struct ilkn_channel *chan;
 	struct ilkn_direct *direct[ILKN_DIRS];

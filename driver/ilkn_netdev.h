@@ -56,6 +56,7 @@ struct ilkn_netdev {
 	/* NAPI's: others change these only while it is disabled */
 	struct ilkn_coalesce coalesce[ILKN_DIRS];
 	struct ilkn_moderation moderation;
+	bool tx_unfinished;	/* netpoll could not take the TX lock */
 	struct bpf_prog *prog;	/* but one program may replace another */
 	struct xsk_buff_pool *xsk;
 	u32 xsk_in_flight;

@@ -243,8 +243,9 @@ u32 ilkn_tx_complete(struct ilkn_netdev *priv, int budget)
 	struct ilkn_tx_totals totals;
 
 	totals = ilkn_tx_reap(priv, budget, !budget);
-	if (!totals.packets)
+	if (!totals.packets && !priv->tx_unfinished)
 		return 0;
+	priv->tx_unfinished = false;
 	netdev_tx_completed_queue(txq, totals.skbs, totals.skb_bytes);
 
 	/* Pairs with the barriers in ilkn_tx_xmit() and ilkn_tx_doorbell_can_wait() */
@@ -253,7 +254,12 @@ u32 ilkn_tx_complete(struct ilkn_netdev *priv, int budget)
 		return totals.packets;
 
 	/* Under the lock, or a wake could outlive the room that it saw */
-	__netif_tx_lock(txq, smp_processor_id());
+	if (budget) {
+		__netif_tx_lock(txq, smp_processor_id());
+	} else if (!__netif_tx_trylock(txq)) {
+		priv->tx_unfinished = true;
+		return totals.packets;
+	}
 	ilkn_ring_kick(ring);
 	if (netif_tx_queue_stopped(txq) && ilkn_ring_room(ring) >= ILKN_SKB_SLOTS)
 		netif_tx_wake_queue(txq);

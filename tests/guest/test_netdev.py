@@ -209,3 +209,17 @@ def test_probe_refuses_another_device(guest):
               "echo 0000:00:00.0 > /sys/bus/pci/drivers/ilkn/bind || :; "
               "echo > driver_override; test ! -e driver")
     assert "the register BAR is missing or too small" in guest.dmesg()
+
+
+@pytest.mark.debian_only
+def test_netconsole_sends_more_than_a_ring(guest):
+    add_hosts(guest, 1)
+    guest.run("""ip -n ns0 link set ilkn0.1 netns 1 name out up
+        ethtool -G out tx 64
+        modprobe netconsole netconsole=@10.0.1.1/out,6666@10.0.1.2/""")
+    before = stats64(guest, "out")["tx"]["packets"]
+    guest.run("for n in 1 2 3; do echo q > /proc/sysrq-trigger; done")
+    eventually(lambda: stats64(guest, "ilkn1.1", "ns1")["rx"]["packets"]
+               > before + 64)
+    guest.run("rmmod netconsole")
+    assert stats64(guest, "out")["tx"]["dropped"] == 0

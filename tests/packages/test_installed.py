@@ -75,14 +75,14 @@ def host(request, way, tmp_path_factory, pytestconfig):
     card = (f"channels={CHANNELS}",)
     settings = Settings(
         card_a=(*card, f"serial=0x{SERIAL}"), card_b=card,
-        kernel_arguments=("root=/dev/vda", "rw"),
+        kernel_arguments=("root=/dev/vda", "rw", "systemd.show_status=0"),
         qemu_arguments=("-kernel", str(folder / "vmlinuz"),
                         "-initrd", str(folder / "initrd.img"),
                         "-drive", f"file={image},format=raw,if=virtio"))
     built = products.build(settings.kernel, pytestconfig.option.qemu)
     with closing(Machine(built, settings, folder)) as machine:
         guest = Guest(machine, settings.kernel, folder)
-        machine.wait_for_boot()
+        machine.wait_for_boot(timeout=600)
         guest.run("udevadm settle")
         yield guest
         assert guest.complaints() == []

@@ -7,8 +7,8 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 UDEVDIR ?= $(PREFIX)/lib/udev
-# The one place where ip looks
-IP_LIB_DIR ?= /usr/lib/$(shell $(CC) -print-multiarch)/ip
+# The one place where ip looks. Not from the environment, where it is for ip.
+IP_LIB_DIR = /usr/$(or $(addprefix lib/,$(shell $(CC) -print-multiarch)),lib64)/ip
 
 # $(call put,MODE,SOURCE,TARGET), and the same with folders' names filled in
 put = install -D -m $(1) $(2) "$(DESTDIR)$(3)"
@@ -21,7 +21,8 @@ fill = sed -e 's|@BINDIR@|$(BINDIR)|' -e 's|@UDEVDIR@|$(UDEVDIR)|' \
 install: install-module install-tools
 
 install-module: module
-	$(MAKE) -C $(KDIR) M="$(CURDIR)" INSTALL_MOD_PATH="$(DESTDIR)" modules_install
+	$(call refuse_spaces,$(abspath $(DESTDIR)))
+	$(MAKE) -C $(KDIR) M=$(CURDIR) INSTALL_MOD_PATH=$(abspath $(DESTDIR)) modules_install
 # The kernel skips depmod where its headers have no System.map, as Debian's have not.
 ifeq ($(DESTDIR),)
 	depmod "$$(modinfo --field vermagic ilkn.ko | cut -d ' ' -f 1)"

@@ -78,10 +78,10 @@ class Machine:
         return (self.console.last_lines(CONSOLE_LINES_IN_REPORT) + "\n"
                 + self.qemu_messages.read()).strip()
 
-    def wait_for_boot(self) -> None:
+    def wait_for_boot(self, timeout: float = BOOT_TIMEOUT) -> None:
         try:
             self.qmp.execute("qmp_capabilities")
-            self.agent.wait_ready(BOOT_TIMEOUT)
+            self.agent.wait_ready(timeout)
         except (GuestDied, GuestTimeout) as error:
             if isinstance(error, GuestDied):
                 self.qemu.wait()

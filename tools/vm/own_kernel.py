@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """The user's own x86-64 kernel: a built tree, or one that is installed."""
 
+import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from .errors import BuildError
 from .files import digest, has_stamp, locked, make_empty_folder
 from .kernel import Kernel
-from .paths import BUILD
+from .paths import cache_folder
 from .steps import announce, run_quietly
 
 IMAGE_IN_TREE = "arch/x86/boot/bzImage"
@@ -18,37 +20,51 @@ def is_kernel(path: Path) -> bool:
         path.match(IMAGE_IN_TREE) or path.name.startswith(INSTALLED_PREFIX))
 
 
+def _copy_modules(name: str, release: str, inputs: list[Path],
+                  copy: Callable[[Path], object]) -> Path:
+    """To the cache, as kbuild would split a path with a space in an rm -r."""
+    root = cache_folder() / f"linux-{name}"
+    stamp = root / "inputs"
+    key = digest([(path, path.stat().st_mtime_ns) for path in inputs])
+    with locked(root):
+        if not has_stamp(stamp, key):
+            announce(f"Copying the modules of Linux {release}")
+            make_empty_folder(root)
+            copy(root)
+            stamp.write_text(key)
+    return root / "lib/modules" / release
+
+
 def _from_tree(name: str, tree: Path) -> Kernel:
     image = tree / IMAGE_IN_TREE
     if not (tree / "Module.symvers").exists():
         raise BuildError(f"{tree} cannot take modules: set CONFIG_MODULES, "
                          "and run make there")
     release = (tree / "include/config/kernel.release").read_text().strip()
-    root = BUILD / f"kernel-{name}-modules"
-    stamp = root / "inputs"
-    inputs = digest([(path, path.stat().st_mtime_ns)
-                     for path in (image, *sorted(tree.rglob("*.ko")))])
-    with locked(root):
-        if not has_stamp(stamp, inputs):
-            announce(f"Copying the modules of {tree}")
-            make_empty_folder(root)
-            run_quietly(["make", f"INSTALL_MOD_PATH={root}",
-                         "INSTALL_MOD_STRIP=1", "modules_install"], tree)
-            stamp.write_text(inputs)
-    return Kernel(name, release, image, root / "lib/modules" / release, tree,
-                  image)
+    modules = _copy_modules(
+        name, release, [image, *sorted(tree.rglob("*.ko"))],
+        lambda root: run_quietly(["make", f"INSTALL_MOD_PATH={root}",
+                                  "INSTALL_MOD_STRIP=1", "modules_install"],
+                                 tree))
+    return Kernel(name, release, image, modules, tree, image)
 
 
 def _installed(name: str, image: Path) -> Kernel:
     release = image.name.removeprefix(INSTALLED_PREFIX)
-    root = image.parent.parent
-    modules = root / "lib/modules" / release
-    for headers in (root / f"usr/src/linux-headers-{release}",
-                    modules / "build"):
-        if modules.is_dir() and headers.is_dir():
-            return Kernel(name, release, image, modules, headers, image)
-    raise BuildError(f"{image} needs its modules in {modules}, and its "
-                     f"headers in {modules / 'build'}")
+    installed = image.parent.parent / "lib/modules" / release
+    headers = image.parent.parent / f"usr/src/linux-headers-{release}"
+    if not headers.is_dir():
+        headers = installed / "build"
+    if not (installed.is_dir() and headers.is_dir()):
+        raise BuildError(f"{image} needs its modules in {installed}, and its "
+                         f"headers in {headers}")
+    # The guest has its own /lib/modules, and must not find an older ilkn.
+    modules = _copy_modules(
+        name, release, [image, installed],
+        lambda root: shutil.copytree(
+            installed, root / "lib/modules" / release,
+            ignore=shutil.ignore_patterns("build", "source", "ilkn.ko*")))
+    return Kernel(name, release, image, modules, headers, image)
 
 
 def find(path: Path) -> Kernel:
