@@ -235,6 +235,14 @@ static struct ilkn_tx_totals ilkn_tx_reap(struct ilkn_netdev *priv, int budget, 
 	return totals;
 }
 
+/* Under the TX lock, or a wake could outlive the room that it saw */
+static void ilkn_tx_kick_and_wake(struct ilkn_ring *ring, struct netdev_queue *txq)
+{
+	ilkn_ring_kick(ring);
+	if (netif_tx_queue_stopped(txq) && ilkn_ring_room(ring) >= ILKN_SKB_SLOTS)
+		netif_tx_wake_queue(txq);
+}
+
 /* Returns how many packets the card has sent since the last call. */
 u32 ilkn_tx_complete(struct ilkn_netdev *priv, int budget)
 {
@@ -253,17 +261,16 @@ u32 ilkn_tx_complete(struct ilkn_netdev *priv, int budget)
 	if (!netif_tx_queue_stopped(txq) && READ_ONCE(ring->tail) == READ_ONCE(ring->kicked))
 		return totals.packets;
 
-	/* Under the lock, or a wake could outlive the room that it saw */
 	if (budget) {
 		__netif_tx_lock(txq, smp_processor_id());
-	} else if (!__netif_tx_trylock(txq)) {
+		ilkn_tx_kick_and_wake(ring, txq);
+		__netif_tx_unlock(txq);
+	} else if (__netif_tx_trylock(txq)) {
+		ilkn_tx_kick_and_wake(ring, txq);
+		__netif_tx_unlock(txq);
+	} else {
 		priv->tx_unfinished = true;
-		return totals.packets;
 	}
-	ilkn_ring_kick(ring);
-	if (netif_tx_queue_stopped(txq) && ilkn_ring_room(ring) >= ILKN_SKB_SLOTS)
-		netif_tx_wake_queue(txq);
-	__netif_tx_unlock(txq);
 	return totals.packets;
 }
 

@@ -223,3 +223,11 @@ def test_netconsole_sends_more_than_a_ring(guest):
                > before + 64)
     guest.run("rmmod netconsole")
     assert stats64(guest, "out")["tx"]["dropped"] == 0
+
+
+@pytest.mark.kernels("6.12")
+def test_interrupts_stay_on_their_cpus_through_a_reset(guest):
+    assert guest.run("""cd /proc/irq/*/ilkn0-0/..
+        before=$(cat smp_affinity); echo $((3 - before)) > smp_affinity
+        echo 1 > /sys/class/net/ilkn0/device/reset
+        echo $((before + $(cat smp_affinity)))""").stdout == "3\n"

@@ -28,7 +28,7 @@ def _new_sparse() -> Path:
             make_empty_folder(folder)
             debian.release(debian.TESTING).unpack_source("sparse",
                                                          program.parent)
-            run_quietly(["make", PARALLEL, "sparse"], program.parent)
+            run_quietly(["make", PARALLEL, "CC=cc", "sparse"], program.parent)
     return program
 
 
