@@ -265,9 +265,10 @@ u32 ilkn_tx_complete(struct ilkn_netdev *priv, int budget)
 		__netif_tx_lock(txq, smp_processor_id());
 		ilkn_tx_kick_and_wake(ring, txq);
 		__netif_tx_unlock(txq);
-	} else if (__netif_tx_trylock(txq)) {
+	} else if (spin_trylock(&txq->_xmit_lock)) {
+		/* Sparse cannot follow __netif_tx_trylock() */
 		ilkn_tx_kick_and_wake(ring, txq);
-		__netif_tx_unlock(txq);
+		spin_unlock(&txq->_xmit_lock);
 	} else {
 		priv->tx_unfinished = true;
 	}

@@ -11,8 +11,8 @@ from vm.paths import CHECKOUT
 
 @pytest.mark.timeout(3600)
 def test_the_readmes_commands(tmp_path, capfd):
-    commands = re.search(r"```\n(.*?)```", (CHECKOUT / "README.md").read_text(),
-                         re.DOTALL)[1]
+    readme = (CHECKOUT / "README.md").read_text()
+    commands = re.search(r"```\n(.*?)```", readme, re.DOTALL)[1]
     bootstrap("trixie", ["git", "make"],
               [*clone(tmp_path), inside(f"cd {CLONE}\n{commands}")])
     output = capfd.readouterr().err

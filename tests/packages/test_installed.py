@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from cards import (add_hosts, ask, bind, link, ping, unbind, wait_for_link)
+from cards import add_hosts, ask, bind, link, ping, unbind, wait_for_link
 from harness.bootstrap import CLONE, bootstrap, clone, copy_in, inside
 from harness.guest import Guest
 from vm import products
@@ -51,8 +51,9 @@ def host(request, way, tmp_path_factory, pytestconfig):
     folder = tmp_path_factory.mktemp(way)
     if way == "packages":
         needs = []
+        files = request.getfixturevalue("debs")
         install = [
-            *(copy_in(deb, "/root") for deb in request.getfixturevalue("debs")),
+            *(copy_in(file, "/root") for file in files),
             inside("apt-get install -y --no-install-recommends /root/*.deb")]
     else:
         needs = ["git", "make"]
@@ -134,8 +135,8 @@ def test_network_manager_keeps_off(host):
         ip link add other address 02:00:00:00:00:01 type bridge
         udevadm settle""")
     reasons = host.run("""for netdev in ilkn0 ilkn1 ilkn0.7 other; do
-        LC_ALL=C nmcli -g GENERAL.REASON,GENERAL.STATE device show $netdev | xargs
-        udevadm info --query=property /sys/class/net/$netdev | grep -c NM_UNM ||:
+        nmcli -g GENERAL.STATE device show $netdev
+        udevadm info /sys/class/net/$netdev | grep -c NM_UNMANAGED=1 || :
         done""").stdout.splitlines()
     assert reasons[1::2] == ["1", "1", "1", "0"]
     assert all("unmanaged" in state for state in reasons[0:6:2])
@@ -159,7 +160,8 @@ def test_manual_and_completion_are_found(host):
 
 
 def test_a_refused_set_up_keeps_the_link_down(host):
-    host.run(f"""printf 'ilkn-setup 1\\nmetaframe 1' > /etc/ilkn/pci-0000:02:00.0.setup
+    host.run(f"""cd /etc/ilkn
+        printf 'ilkn-setup 1\\nmetaframe 1' > pci-0000:02:00.0.setup
         {unbind("b")}; {bind("b")}; udevadm settle; journalctl --sync""")
     assert not link(host, 1)["settings"]["enabled"]
     assert "ilkn1 stays down: ilknctl: /etc/ilkn/pci-0000:02:00.0.setup:2:" \

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The kernel's own tests, against channel netdevs.
 
-Every case must pass, but for those that selftests.rst lists as doing otherwise.
+Every case must pass, unless selftests.rst lists it as doing otherwise.
 """
 
 import re
@@ -57,8 +57,8 @@ def folder():
 def tap_cases(output):
     """Yield each case's name, and "pass", "skip" or "fail"."""
     print(output)
-    for verdict, name, rest in re.findall(r"^(ok|not ok) \d+ (\S+)(.*)", output,
-                                          re.MULTILINE):
+    for verdict, name, rest in re.findall(r"^(ok|not ok) \d+ (\S+)(.*)",
+                                          output, re.MULTILINE):
         skipped = re.search("# (SKIP|XFAIL)", f"{name}{rest}")
         yield name, ("fail" if verdict != "ok" else
                      "skip" if skipped else "pass")
@@ -83,7 +83,7 @@ def test_python_script(guest, folder, test):
 
 def test_loopback(guest, folder):
     """Only a port's own netdev has the loopback feature."""
-    output = guest.run(f"cd {folder}/drivers/net/hw; ./loopback.sh ilkn0 ilkn1",
+    output = guest.run(f"{folder}/drivers/net/hw/loopback.sh ilkn0 ilkn1",
                        timeout=600).stdout
     check("hw/loopback.sh", {
         name: "pass" if verdict == "OK" else "fail" for name, verdict

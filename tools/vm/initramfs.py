@@ -14,7 +14,8 @@ from .steps import run_quietly
 
 BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p",
                 "overlay")
-PROGRAM_FOLDERS = ("bin", "tests/guest/programs", GUEST_FILES / "bin",
+# The first two are in the build folder.
+PROGRAM_FOLDERS = ("bin", "tests/guest/programs", str(GUEST_FILES / "bin"),
                    "/usr/local/sbin", "/usr/local/bin", "/usr/sbin",
                    "/usr/bin")
 # The guest has empty file systems of its own here.

@@ -4,6 +4,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from .architecture import AMD64
 from .files import (Contents, digest, has_stamp, locked, make_empty_folder,
                     mirror, publish, read_sources)
 from .kernel import Kernel
@@ -48,9 +49,11 @@ def kbuild_command(kernel: Kernel, folder: Path) -> Command:
         alias.parent.mkdir(exist_ok=True)
         alias.symlink_to(folder)
     headers = Path("/", kernel.headers.relative_to(kernel.build_root or "/"))
+    cross = ([] if kernel.architecture == AMD64
+             else [f"CROSS_COMPILE={kernel.architecture.triple}-"])
     # The empty setting skips BTF, which is slow and needs pahole.
     return [*_enter_build_root(kernel), "make", "--silent", PARALLEL,
-            "-C", headers, f"M={alias}",
+            "-C", headers, f"M={alias}", *cross,
             "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"]
 
 
