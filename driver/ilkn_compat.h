@@ -84,13 +84,13 @@ static inline void ilkn_xsk_sync_for_cpu(struct xdp_buff *xdp, struct xsk_buff_p
 #endif
 
 #ifndef ILKN_HAS_QUEUE_NAPI
-#define netif_queue_set_napi(dev, queue, type, napi)	do { } while (0)
-#define netif_napi_set_irq(napi, irq)			do { } while (0)
+#define netif_queue_set_napi(...)	do { } while (0)
+#define netif_napi_set_irq(...)		do { } while (0)
 #endif
 
 #ifdef ILKN_HAS_NEWLINK_PARAMS
 #define ILKN_NEWLINK(name)	name
-#define ILKN_DEFINE_NEWLINK(name)
+#define ILKN_DEFINE_NEWLINK(...)
 #else
 struct rtnl_newlink_params {
 	struct net *src_net;

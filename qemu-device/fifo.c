@@ -64,7 +64,7 @@ bool ilkn_fifo_push(IlknFifo *fifo, const uint8_t *data, uint32_t bytes,
     uint32_t write_at, before_wrap;
 
     if (!bytes) {
-        /* It takes no room, so nothing would bound the number of its records. */
+        /* It takes no room, so nothing would bound such records. */
         return true;
     }
     if (fifo->level + space > fifo->size) {

@@ -9,7 +9,7 @@
 #include "qemu/units.h"
 #include "card.h"
 
-/* One burst may read a whole packet, so word times do not bound a run's work. */
+/* One burst may read a whole packet, so word times do not bound a run. */
 #define OFFLOAD_BUDGET (1 * MiB)
 
 static bool channel_is_xon(const IlknTxRing *tx)

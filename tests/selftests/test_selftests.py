@@ -10,7 +10,7 @@ from fnmatch import fnmatch
 import pytest
 
 import kernel_tests
-from cards import small_cards
+from cards import set_both, small_cards
 from harness.contract import rows_with
 from vm.paths import CHECKOUT
 
@@ -45,8 +45,10 @@ XSK_CASE = """{pair}
     for n in 0 1; do
         sysctl -q net.ipv6.conf.end$n.disable_ipv6=1; ip link set end$n up
     done
-    {program} -i end0 -i end1 -m {mode} -t {number} | grep -v complet || :
+    {program} -i end0 -i {far} -m {mode} -t {number} | grep -v complet || :
     ip link del end0; ip link del end1 || :"""
+# It enlarges only the receiver's memory, so the sender must share that.
+NEEDS_LOOPBACK = "HW_SW_MAX_RING_SIZE"
 
 
 @pytest.fixture(scope="session")
@@ -94,16 +96,26 @@ def test_loopback(guest, folder):
 def test_xskxceiver(guest, folder, mode):
     program = folder / "bpf/xskxceiver"
 
-    def run(pair, number):
+    def run(pair, number, far="end1"):
         [(_, result)] = tap_cases(guest.run(XSK_CASE.format(
-            pair=XSK_PAIRS[pair], program=program, mode=mode,
+            pair=XSK_PAIRS[pair], program=program, mode=mode, far=far,
             number=number)).stdout)
         return result
 
-    results = {}
+    def run_in_loopback(number):
+        set_both(guest, "loopback near")
+        result = run("channels", number, far="end0")
+        set_both(guest, "loopback off")
+        return result
+
+    results, on_veth = {}, {}
     for number, name in re.findall(r"(\d+): (\w+)", guest.run(
             f"{program} --list", check=False).stdout):
-        results[f"{mode}.{name}"] = result = run("channels", number)
-        if result == "fail":
-            assert run("veth", number) == "fail", f"{name} works on veth"
+        case = f"{mode}.{name}"
+        results[case] = (run_in_loopback(number) if name == NEEDS_LOOPBACK
+                         else run("channels", number))
+        if results[case] == "fail" and mode != "zc":
+            on_veth[case] = run("veth", number)
+    print(results, on_veth)
+    assert on_veth == dict.fromkeys(on_veth, "fail")
     check(f"xskxceiver -m {mode}", results)
