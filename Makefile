@@ -12,7 +12,7 @@ LEFTOVERS := '*.o' '*.o.d' '*.ko' '*.mod' '*.mod.c' '.*.cmd' __pycache__
 LINT_PARTS := driver qemu tools scripts docs
 
 .PHONY: module help demo test test-debug test-debug-short test-packages selftests \
-	test-arm64 matrix soak bench lint lint-ports \
+	test-arm64 test-backports matrix soak bench lint lint-ports \
 	$(LINT_PARTS:%=lint-%) docs qemu guest-modules clean \
 	packages-tools packages-vm packages-test packages-lint
 .DELETE_ON_ERROR:
@@ -38,6 +38,7 @@ help:
 	@echo 'make test-debug     the guest tests and more on the debug kernel; the card with ASan'
 	@echo 'make test-packages  install the packages in a clean Debian, boot it, and purge'
 	@echo "make selftests      the kernel's own tests, against the channel netdevs"
+	@echo 'make test-arm64     the core of the guest tests, behind an SMMU; also test-backports'
 	@echo 'make matrix         every kernel and architecture, and a fresh Debian 13'
 	@echo 'make soak           traffic under 1000 random faults, on the debug kernel'
 	@echo 'make fuzz           a short run of each fuzzer; FUZZ_SECONDS=600 for a long one'
@@ -80,9 +81,9 @@ selftests: packages-test
 
 # Of tests/guest, what exercises the kernel's interfaces and DMA
 CORE_TESTS := chardev ethtool netdev offloads recovery scenarios zero_copy
-test-arm64:
+test-arm64 test-backports: test-%:
 	@$(MAKE) --no-print-directory test \
-		TESTS='--kernel arm64 --timeout 600 $(CORE_TESTS:%=tests/guest/test_%.py)'
+		TESTS='--kernel $* --timeout 600 $(CORE_TESTS:%=tests/guest/test_%.py)'
 
 matrix: packages-lint
 	@$(INSTALL_PACKAGES) roots
