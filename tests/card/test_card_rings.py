@@ -271,7 +271,7 @@ def test_a_ring_outside_memory_halts(link, register, cause):
 def test_empty_bursts_do_not_grow_a_fifo(boot):
     """One lane of four carries only control words, each with a good CRC."""
     card = boot(*device("a", "fifo-size=32K")).card("a")
-    card.start(loopback=hw.HW_LOOPBACK_NEAR, rx_lanes=1)
+    card.start(loopback=hw.HW_LOOPBACK_NEAR, rx_lanes=1, burst_short=56)
     queue = card.queue(1)
     receiver, sender = RxRing(queue, 4096, 1024).start(), TxRing(queue, 4096)
     card.machine.wait_until(card.is_up)
