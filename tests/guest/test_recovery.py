@@ -23,12 +23,12 @@ def test_function_level_reset(guest):
 
 def test_aer_recovery(guest):
     """The later errors need the state that the first one's reset used up."""
-    if guest.kernel == "arm64":
-        # QEMU's root port drops errors without SERR#, which firmware sets.
-        guest.run(f"printf '\\5' | dd of={pci_folder('b')}/../config "
-                  "bs=1 seek=5")
     workload = Workload(guest)
     for count, error in enumerate(("MALF_TLP", "POISON_TLP", "MALF_TLP"), 1):
+        if guest.kernel == "arm64":
+            # QEMU 7.2 sends errors only with SERR#, which firmware would set.
+            guest.run(f"""cd -P {pci_folder('b')}; for file in config ../config
+                do printf '\\5' | dd of=$file bs=1 seek=5; done""")
         inject_aer(guest, "b", error)
         wait_for_log(guest, "recovery successful", count)
         workload.wait_for_flow()
