@@ -36,14 +36,20 @@ def _fix_stale_int3(tree: Path) -> None:
 
 def _fix_stale_section(tree: Path) -> None:
     tlb = tree / "accel/tcg/cputlb.c"
-    _insert_before(tlb, "static uint64_t io_readx(", SECTION_FIX.read_text())
-    tlb.write_text(tlb.read_text().replace(
-        "iotlb_to_section(cpu, full->xlat_section, full->attrs)",
-        "section_of(cpu, full)"))
-
-
-FIXES = {INT3_FIX: _fix_stale_int3, SECTION_FIX: _fix_stale_section}
-FIXES_BY_VERSION = {"7.2": (INT3_FIX, SECTION_FIX), "10.0": (INT3_FIX,)}
+    if version_of(tree) < (8, 0):
+        first_user = "static uint64_t io_readx("
+        changes = {"iotlb_to_section(cpu, full->xlat_section, full->attrs)":
+                   "section_of(cpu, full)"}
+    else:
+        first_user = "static MemoryRegionSection *\nio_prepare("
+        changes = {"iotlb_to_section(cpu, xlat, attrs)":
+                   "section_of(cpu, full)",
+                   "io_prepare(&": "io_prepare(full, &",
+                   "io_prepare(hwaddr ":
+                   "io_prepare(CPUTLBEntryFull *full, hwaddr "}
+    _insert_before(tlb, first_user, SECTION_FIX.read_text())
+    for old, new in changes.items():
+        tlb.write_text(tlb.read_text().replace(old, new))
 
 
 @dataclass(frozen=True)
@@ -54,13 +60,13 @@ class DebianSource:
     meson_release: str
 
     def identity(self) -> str:
-        return digest(self.meson_release, *(
-            fix.read_text() for fix in FIXES_BY_VERSION[self.name]))
+        return digest(self.meson_release, INT3_FIX.read_text(),
+                      SECTION_FIX.read_text())
 
     def unpack(self, tree: Path) -> None:
         debian.release(self.meson_release).unpack_source("qemu", tree)
-        for fix in FIXES_BY_VERSION[self.name]:
-            FIXES[fix](tree)
+        _fix_stale_int3(tree)
+        _fix_stale_section(tree)
 
 
 @dataclass(frozen=True)
