@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A TLB entry names a device by its place in the memory map. In QEMU 7.2, a
+ * A TLB entry names a device by its place in the memory map. But a
  * vCPU sees a new map a moment before its TLB is flushed, so an access can
  * reach the wrong device while another vCPU turns a BAR on or off. If it was
  * the APIC's EOI, that vCPU never takes an interrupt again.
