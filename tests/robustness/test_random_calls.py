@@ -16,7 +16,7 @@ from cards import exchange, small_cards, wait_for_link
 pytestmark = [pytest.mark.iommu, small_cards]
 
 # One round, which has every kind of call
-STEPS = 242
+STEPS = 260
 # The driver puts off a reset that is due by up to a second and a tick.
 LAST_RESET_SECONDS = 2
 

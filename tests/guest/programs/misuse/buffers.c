@@ -5,29 +5,38 @@
 
 #include "misuse.h"
 
-#define PAGE		4096
 #define BUFFER		(MAX_PACKET + PAGE)
 #define FIRST_MARK	0xc0
 #define EVERY_BYTE	0x0101010101010101
 
 static char *marked[CHANNELS];
 
+void *map_before_hole(size_t len)
+{
+	char *start = mmap(NULL, len + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			   -1, 0);
+
+	if (start == MAP_FAILED || mprotect(start + len, PAGE, PROT_NONE))
+		err(1, "mmap");
+	return start;
+}
+
 /* Returns its end */
 static char *map_buffer(void)
 {
-	char *start = mmap(NULL, BUFFER + PAGE, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return (char *)map_before_hole(BUFFER) + BUFFER;
+}
 
-	if (start == MAP_FAILED || mprotect(start + BUFFER, PAGE, PROT_NONE))
-		err(1, "mmap");
-	return start + BUFFER;
+uint8_t mark_of(uint32_t channel)
+{
+	return FIRST_MARK + channel;
 }
 
 void buffers_init(void)
 {
 	for (int i = 0; i < CHANNELS; i++) {
 		marked[i] = map_buffer();
-		memset(marked[i] - BUFFER, FIRST_MARK + i, BUFFER);
+		memset(marked[i] - BUFFER, mark_of(i), BUFFER);
 	}
 }
 

@@ -16,28 +16,17 @@
 #define MAX_PIECES	4
 #define PATIENCE_MS	100
 
-struct end {
-	uint32_t port;
-	uint32_t channel;
-	bool writes;
-};
-
 static int fd_of(struct end end)
 {
 	return FIRST_FD + (end.port * CHANNELS + end.channel) * 2 + end.writes;
 }
 
-static struct end some_end(bool writes)
+struct end some_end(bool writes)
 {
 	struct end end = { .port = below(PORTS), .writes = writes };
 
 	end.channel = file_channel();
 	return end;
-}
-
-static struct end far_end(struct end end)
-{
-	return (struct end){ !end.port, end.channel, !end.writes };
 }
 
 static int open_as(struct end end, int flags)
@@ -54,6 +43,18 @@ static int open_as(struct end end, int flags)
 	return 0;
 }
 
+void close_end(struct end end)
+{
+	close(fd_of(end));
+}
+
+/* Returns the end's descriptor, or minus an errno. */
+int reopen(struct end end, int flags)
+{
+	close_end(end);
+	return -open_as(end, flags | (end.writes ? O_WRONLY : O_RDONLY)) ?: fd_of(end);
+}
+
 static int have_open(struct end end)
 {
 	if (fcntl(fd_of(end), F_GETFD) >= 0)
@@ -68,7 +69,7 @@ static int finish(struct end end, long result)
 
 	allow_interruption(false);
 	if (error == ENODEV || error == EBADF)
-		close(fd_of(end));
+		close_end(end);
 	return error;
 }
 
@@ -84,7 +85,7 @@ int call_open(void)
 	int mode = one_in(4) ? ONE_OF(O_RDWR, O_ACCMODE) : end.writes ? O_WRONLY : O_RDONLY;
 
 	if (!one_in(4))
-		close(fd_of(end));
+		close_end(end);
 	return open_as(end, mode | ONE_OF(0, O_NONBLOCK, O_NONBLOCK | O_APPEND, O_SYNC, O_DIRECT));
 }
 

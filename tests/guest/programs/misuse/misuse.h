@@ -12,10 +12,23 @@
 #define PORTS		2
 #define CHANNELS	8
 #define MAX_PACKET	65536
+#define PAGE		4096
 
 #define COUNT_OF(array)	(sizeof(array) / sizeof((array)[0]))
 #define ONE_OF(...) \
 	one_of((const uint32_t[]){ __VA_ARGS__ }, sizeof((uint32_t[]){ __VA_ARGS__ }) / 4)
+
+/* One direction of a channel's file */
+struct end {
+	uint32_t port;
+	uint32_t channel;
+	bool writes;
+};
+
+static inline struct end far_end(struct end end)
+{
+	return (struct end){ !end.port, end.channel, !end.writes };
+}
 
 static inline int errno_of(long result)
 {
@@ -39,6 +52,8 @@ size_t packet_length(void);
 
 /* buffers.c */
 void buffers_init(void);
+void *map_before_hole(size_t len);
+uint8_t mark_of(uint32_t channel);
 void *bytes_to_send(uint32_t channel, size_t len);
 void *room_to_receive(size_t len);
 void check_received(uint32_t channel, const void *data, size_t len);
@@ -53,6 +68,9 @@ int ask(int bus, const struct nlmsghdr *request);
 uint16_t find_family(const char *name);
 
 /* files.c */
+struct end some_end(bool writes);
+int reopen(struct end end, int flags);
+void close_end(struct end end);
 void files_close_all(void);
 int call_open(void);
 int call_close(void);
@@ -61,6 +79,9 @@ int call_write(void);
 int call_splice(void);
 int call_wait(void);
 int call_ioctl(void);
+
+/* rings.c */
+int call_rings(void);
 
 /* family.c */
 void family_init(void);
@@ -73,12 +94,19 @@ int call_family_channel(void);
 void netdevs_init(void);
 void netdevs_restore(void);
 uint32_t netdev_index(const char *name);
+const char *netdev_name(uint32_t port, uint32_t channel);
 const char *some_netdev(void);
+uint32_t prepare_for_xdp(uint32_t port, uint32_t channel);
+int send_on_netdev(uint32_t port, uint32_t channel);
 int call_link_add(void);
 int call_link_set(void);
 int call_link_delete(void);
 int call_link_move(void);
 int call_packet_socket(void);
+
+/* xdp.c */
+int call_xdp_program(void);
+int call_xdp_socket(void);
 
 /* ethtool.c */
 void ethtool_init(void);

@@ -134,6 +134,11 @@ static int add(uint32_t port, uint32_t channel)
 	return error;
 }
 
+const char *netdev_name(uint32_t port, uint32_t channel)
+{
+	return names[port][channel];
+}
+
 static const char *have_netdev(uint32_t port, uint32_t channel)
 {
 	for (int i = 0; i < 3 && !netdev_index(names[port][channel]); i++)
@@ -247,14 +252,38 @@ static int send_frames(const char *name, uint32_t channel)
 	return error;
 }
 
+int send_on_netdev(uint32_t port, uint32_t channel)
+{
+	return set_up(have_netdev(port, channel), true) ?:
+	       send_frames(names[port][channel], channel);
+}
+
 int call_packet_socket(void)
 {
 	uint32_t port = below(PORTS), channel = netdev_channel();
 
 	if (!one_in(4))
 		set_up(have_netdev(!port, channel), true);
-	return set_up(have_netdev(port, channel), true) ?:
-	       send_frames(names[port][channel], channel);
+	return send_on_netdev(port, channel);
+}
+
+/* Brings a netdev up with what XDP needs, as far as its mode allows, and returns its index. */
+uint32_t prepare_for_xdp(uint32_t port, uint32_t channel)
+{
+	struct nlmsghdr *request = start_link(RTM_NEWLINK, 0, have_netdev(port, channel));
+	struct nlattr *info, *data;
+
+	put_up(request, true);
+	mnl_attr_put_u32(request, IFLA_MTU, ETH_DATA_LEN);
+	info = mnl_attr_nest_start(request, IFLA_LINKINFO);
+	mnl_attr_put_strz(request, IFLA_INFO_KIND, "ilkn");
+	data = mnl_attr_nest_start(request, IFLA_INFO_DATA);
+	mnl_attr_put_u8(request, IFLA_ILKN_FCS, 0);
+	mnl_attr_put_u8(request, IFLA_ILKN_PAD, 0);
+	mnl_attr_nest_end(request, data);
+	mnl_attr_nest_end(request, info);
+	ask(NETLINK_ROUTE, request);
+	return netdev_index(names[port][channel]);
 }
 
 void netdevs_restore(void)
