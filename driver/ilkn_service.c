@@ -31,6 +31,18 @@ void ilkn_fault(struct ilkn_port *port, const char *why)
 		ilkn_service_kick(port);
 }
 
+static bool ilkn_service_is_awaited(struct ilkn_channel *chan, enum ilkn_dir dir)
+{
+	const struct ilkn_netdev *priv;
+
+	if (!(chan->users & ILKN_NETDEV))
+		return test_bit(dir, &chan->armed);
+
+	/* A poll that is merely late needs no event */
+	priv = netdev_priv(chan->netdev);
+	return !test_bit(NAPI_STATE_SCHED, &priv->napi.state);
+}
+
 /* Returns true if completions have lain there, awaited, since the last tick. */
 static bool ilkn_service_is_overlooked(struct ilkn_channel *chan, enum ilkn_dir dir)
 {
@@ -44,7 +56,7 @@ static bool ilkn_service_is_overlooked(struct ilkn_channel *chan, enum ilkn_dir 
 	head = READ_ONCE(ring->head);
 	waited = ring->unseen && ring->unseen_from == head;
 	ring->unseen_from = head;
-	ring->unseen = (chan->users & ILKN_NETDEV || test_bit(dir, &chan->armed)) &&
+	ring->unseen = ilkn_service_is_awaited(chan, dir) &&
 		       head != (ilkn_ring_head_word(ring) & ILKN_HEAD_INDEX);
 	return waited && ring->unseen;
 }
@@ -56,6 +68,7 @@ static void ilkn_service_watch_events(struct ilkn_channel *chan)
 	bool rx = ilkn_service_is_overlooked(chan, ILKN_RX);
 
 	if (tx || rx) {
+		chan->port->stats.driver[ILKN_LOST_EVENTS]++;
 		local_bh_disable();
 		ilkn_channel_wake(chan);
 		local_bh_enable();

@@ -20,6 +20,7 @@ const char * const ilkn_port_counter_names[ILKN_PORT_COUNTERS] = {
 	[ILKN_LINK_COUNTERS + ILKN_LINK_LOSSES]		= "link_losses",
 	[ILKN_LINK_COUNTERS + ILKN_RESETS]		= "resets",
 	[ILKN_LINK_COUNTERS + ILKN_LOST_INTERRUPTS]	= "lost_interrupts",
+	[ILKN_LINK_COUNTERS + ILKN_LOST_EVENTS]		= "lost_events",
 };
 
 const char * const ilkn_lane_counter_names[ILKN_LANE_COUNTERS] = {

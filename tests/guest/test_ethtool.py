@@ -69,6 +69,8 @@ def test_bursts_round_the_budget_and_the_ring(guest):
                 echo "$got of $total" >&2; sleep 0.1
             done
         done""")
+    # The watchdog would hide a missed wake-up.
+    assert ethtool_stats(guest, "ilkn1")["lost_events"] == 0
 
 
 def test_moderation(guest):

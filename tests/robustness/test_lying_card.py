@@ -94,6 +94,7 @@ def test_events_that_go_astray_only_slow_traffic(guest):
     exchange(guest, (2,), count=200)
     exchange(guest, (2,), count=200, source=1)
     assert card_property(guest, "b", "lie") != "none"
+    assert link(guest, 1)["counters"]["lost_events"]
 
 
 def test_stuck_link_status_is_not_written_back_or_chased(guest):

@@ -12,17 +12,24 @@ pytestmark = [pytest.mark.iommu, small_cards]
 LATE_ARMS = 10
 
 
+def check_no_rescues(guest):
+    """The watchdog would hide a missed wake-up."""
+    for port in (0, 1):
+        assert link(guest, port)["counters"]["lost_events"] == 0
+
+
 def test_users_against_bind_and_unbind(guest):
     run_scenario(guest, "races", "use_against_binding", 8)
 
 
 def test_bursts_round_a_files_ring(guest):
     run_scenario(guest, "races", "bursts_on_files")
+    check_no_rescues(guest)
 
 
 @pytest.mark.parametrize("kind", ["netdev", "file"])
 def test_packet_arrives_as_the_interrupt_is_armed(guest, kind):
-    """The card counts how often that happened. A missed one would hang."""
+    """The card counts how often that happened."""
     wanted = card_property(guest, "b", "late-arms") + LATE_ARMS
 
     def often_enough():
@@ -30,6 +37,7 @@ def test_packet_arrives_as_the_interrupt_is_armed(guest, kind):
         return card_property(guest, "b", "late-arms") >= wanted
 
     eventually(often_enough, 120)
+    check_no_rescues(guest)
 
 
 def test_lost_interrupts(guest):
