@@ -24,8 +24,8 @@ static int ilkn_netdev_poll(struct napi_struct *napi, int budget)
 
 	if (priv->xsk)
 		more = ilkn_xsk_send(priv, budget);
-	done = READ_ONCE(priv->prog) ? ilkn_xdp_receive(priv, budget) :
-				       ilkn_rx_receive(priv, budget);
+	done = chan->ring[ILKN_RX]->headroom ? ilkn_xdp_receive(priv, budget) :
+					       ilkn_rx_receive(priv, budget);
 	priv->moderation.packets += done;
 	if (ilkn_rx_refill(priv) || more || done == budget)
 		return budget;
@@ -123,6 +123,23 @@ void ilkn_netdev_stop(struct ilkn_netdev *priv)
 	ilkn_ring_drop_unread(chan->ring[ILKN_RX]);
 	if (chan->ring[ILKN_RX]->xsk)
 		ilkn_xsk_empty_ring(chan->ring[ILKN_RX]);
+}
+
+/* Sets the program and the socket's pool. The rings stay, so this cannot fail. */
+void ilkn_netdev_restart(struct ilkn_netdev *priv, struct bpf_prog *prog, struct xsk_buff_pool *xsk)
+{
+	struct ilkn_port *port = priv->port;
+	bool has_rings;
+
+	mutex_lock(&port->lock);
+	has_rings = priv->chan->users & ILKN_NETDEV;
+	if (has_rings)
+		ilkn_netdev_stop(priv);
+	WRITE_ONCE(priv->prog, prog);
+	WRITE_ONCE(priv->xsk, xsk);
+	if (has_rings && port->running)
+		ilkn_netdev_start(priv);
+	mutex_unlock(&port->lock);
 }
 
 /* The qdisc's backlog follows the ring's: ilkn_tx_xmit() drops until XON. */
@@ -243,7 +260,8 @@ int ilkn_netdev_set_framing(struct net_device *dev, bool fcs, bool pad,
 		NL_SET_ERR_MSG(extack, "fcs and pad do not work with native XDP");
 		return -EBUSY;
 	}
-	err = ilkn_netdev_check_size(dev, dev->mtu, fcs, ilkn_netdev_max_packet(dev), extack);
+	err = ilkn_netdev_check_size(dev, dev->mtu, fcs, ilkn_netdev_max_packet(dev), extack) ?:
+	      ilkn_xdp_shed_buffers(dev);
 	if (err)
 		return err;
 
@@ -273,8 +291,10 @@ static int ilkn_netdev_change_mtu(struct net_device *dev, int mtu)
 		net_warn_ratelimited("%s: %s\n", dev->name, why._msg);
 		return err;
 	}
-	WRITE_ONCE(dev->mtu, mtu);
-	return 0;
+	err = ilkn_xdp_shed_buffers(dev);
+	if (!err)
+		WRITE_ONCE(dev->mtu, mtu);
+	return err;
 }
 
 static int ilkn_netdev_open(struct net_device *dev)

@@ -88,6 +88,8 @@ int ilkn_netdev_set_framing(struct net_device *dev, bool fcs, bool pad,
 			    struct netlink_ext_ack *extack);
 int ilkn_netdev_check_mtu(const struct net_device *dev, u32 mtu, u32 max_packet,
 			  struct netlink_ext_ack *extack);
+void ilkn_netdev_restart(struct ilkn_netdev *priv, struct bpf_prog *prog,
+			 struct xsk_buff_pool *xsk);
 int ilkn_netdev_rebuild(struct net_device *dev, const u32 *size, struct bpf_prog *prog);
 void ilkn_netdev_set_coalesce(struct ilkn_netdev *priv, const struct ilkn_coalesce *coalesce);
 void ilkn_netdev_start(struct ilkn_netdev *priv);
@@ -127,6 +129,7 @@ void ilkn_moderation_update(struct ilkn_netdev *priv);
 
 /* ilkn_xdp.c */
 int ilkn_xdp_command(struct net_device *dev, struct netdev_bpf *bpf);
+int ilkn_xdp_shed_buffers(struct net_device *dev);
 int ilkn_xdp_check_mtu(u32 mtu, struct netlink_ext_ack *extack);
 int ilkn_xdp_xmit(struct net_device *dev, int count, struct xdp_frame **frames, u32 flags);
 int ilkn_xdp_receive(struct ilkn_netdev *priv, int budget);

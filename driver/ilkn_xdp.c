@@ -121,10 +121,11 @@ static void ilkn_xdp_run(struct ilkn_netdev *priv, struct ilkn_ring *ring, struc
 			 struct xdp_buff *xdp, u32 *counts)
 {
 	struct bpf_prog *prog = READ_ONCE(priv->prog);
-	u32 verdict = bpf_prog_run_xdp(prog, xdp);
 	struct xdp_frame *frame;
 	struct sk_buff *skb;
+	u32 verdict;
 
+	verdict = likely(prog) ? bpf_prog_run_xdp(prog, xdp) : XDP_PASS;
 	if (verdict == XDP_DROP) {
 		counts[ILKN_XDP_DROPS]++;
 		return;
@@ -233,6 +234,16 @@ int ilkn_xdp_check_mtu(u32 mtu, struct netlink_ext_ack *extack)
 	return -EINVAL;
 }
 
+/* XDP's buffers outlive a program that went while memory was short. */
+int ilkn_xdp_shed_buffers(struct net_device *dev)
+{
+	struct ilkn_netdev *priv = netdev_priv(dev);
+
+	if (priv->prog || !netif_running(dev) || !priv->chan->ring[ILKN_RX]->headroom)
+		return 0;
+	return ilkn_netdev_rebuild(dev, priv->ring_size, NULL);
+}
+
 static int ilkn_xdp_set_program(struct net_device *dev, struct bpf_prog *prog,
 				struct netlink_ext_ack *extack)
 {
@@ -249,8 +260,11 @@ static int ilkn_xdp_set_program(struct net_device *dev, struct bpf_prog *prog,
 	} else {
 		/* A new pool too: these pages held kernel pointers where data will now go */
 		err = ilkn_netdev_rebuild(dev, priv->ring_size, prog);
-		if (err)
+		if (err && prog)
 			return err;
+		/* The core forgets a program whether or not its removal succeeds */
+		if (err)
+			ilkn_netdev_restart(priv, NULL, priv->xsk);
 	}
 	if (old)
 		bpf_prog_put(old);

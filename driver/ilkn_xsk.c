@@ -11,22 +11,6 @@ static u32 ilkn_xsk_buffer_size(struct xsk_buff_pool *pool)
 	return round_down(min_t(u32, xsk_pool_get_rx_frame_size(pool), ILKN_MAX_PACKET), 8);
 }
 
-/* The rings stay, so that this cannot fail. */
-static void ilkn_xsk_swap(struct ilkn_netdev *priv, struct xsk_buff_pool *pool)
-{
-	struct ilkn_port *port = priv->port;
-	bool has_rings;
-
-	mutex_lock(&port->lock);
-	has_rings = priv->chan->users & ILKN_NETDEV;
-	if (has_rings)
-		ilkn_netdev_stop(priv);
-	WRITE_ONCE(priv->xsk, pool);
-	if (has_rings && port->running)
-		ilkn_netdev_start(priv);
-	mutex_unlock(&port->lock);
-}
-
 int ilkn_xsk_bind(struct ilkn_netdev *priv, struct xsk_buff_pool *pool)
 {
 	int err;
@@ -50,7 +34,7 @@ int ilkn_xsk_bind(struct ilkn_netdev *priv, struct xsk_buff_pool *pool)
 	}
 
 	xsk_pool_set_rxq_info(pool, &priv->xsk_rxq);
-	ilkn_xsk_swap(priv, pool);
+	ilkn_netdev_restart(priv, priv->prog, pool);
 	return 0;
 }
 
@@ -61,7 +45,7 @@ int ilkn_xsk_unbind(struct ilkn_netdev *priv)
 	if (!pool)
 		return -EINVAL;
 
-	ilkn_xsk_swap(priv, NULL);
+	ilkn_netdev_restart(priv, priv->prog, NULL);
 	xsk_pool_dma_unmap(pool, DMA_ATTR_SKIP_CPU_SYNC);
 	xdp_rxq_info_unreg(&priv->xsk_rxq);
 	return 0;

@@ -41,6 +41,14 @@ class TestAllocations:
         up, change = failures_in(guest, "allocations_in_up_and_resize")
         assert up >= 5 and change >= 5
 
+    def test_zero_copy(self, guest):
+        opens, rings = failures_in(guest, "allocations_in_zero_copy")
+        assert opens >= 5 and rings >= 2
+
+    def test_xdp(self, guest):
+        [failures] = failures_in(guest, "allocations_in_xdp")
+        assert failures >= 5
+
     def test_commands(self, guest):
         saved = "ilknctl save ilkn1"
         assert all(failures_in(guest, "allocations_in_commands", [

@@ -6,8 +6,10 @@ import time
 from errno import EBADMSG, ENOMEM
 from itertools import count
 
-from channel_files import (pci_folder, read, reader, sh, until, write_file,
-                           writer)
+from bpf import DROP, attach, verdict
+from channel_files import (fails, pci_folder, read, reader, sh, until,
+                           write_file, writer)
+from mapped_rings import PAGE, RX, address_of, create, private_memory
 from netdevs import (add_pair, clear_error, frame, packet_socket,
                      rx_ring_size, set_mtu, set_rings, set_up, statistic)
 
@@ -86,8 +88,8 @@ def _netdev_check(near, far):
     return check
 
 
-def _open_both_ways():
-    return os.open("/dev/ilkn1/ch2", os.O_RDWR)
+def _open_both_ways(flags=0):
+    return os.open("/dev/ilkn1/ch2", os.O_RDWR | flags)
 
 
 def allocations_in_probe(rejected):
@@ -138,6 +140,40 @@ def allocations_in_up_and_resize(rejected):
     print(_fail_in_turn(lambda: set_rings(far, 64),
                         lambda _: set_rings(far, 128), old_rings_run))
     old_rings_run()
+
+
+def allocations_in_zero_copy(rejected):
+    memory = private_memory(16 * PAGE)
+    aim(rejected=rejected)
+    print(_fail_in_turn(lambda: _open_both_ways(os.O_DIRECT), os.close))
+    channel = _open_both_ways(os.O_DIRECT)
+    print(_fail_in_turn(
+        lambda: create(channel, RX, 8, address_of(memory), len(memory)),
+        os.close))
+    os.close(channel)
+    _file_works(2)
+
+
+def allocations_in_xdp(rejected):
+    near, far = add_pair(1)
+    set_rings(far, 64)
+    set_up(near)
+    set_up(far)
+    check = _netdev_check(near, far)
+    aim(rejected=rejected)
+    print(_fail_in_turn(lambda: attach(far, verdict(DROP)), os.close, check))
+
+    link = attach(far, verdict(DROP))
+    aim(rejected=rejected, probability=100)
+    os.close(link)
+    fails(ENOMEM, set_mtu, far, 9000)
+    aim(rejected=rejected)
+    check()
+    for name in near, far:
+        set_mtu(name, 9000)
+    receiver = packet_socket(far)
+    packet_socket(near).send(frame(1, 9000))
+    assert receiver.recv(9000) == frame(1, 9000)
 
 
 def _run_failing(command, nth):
@@ -228,6 +264,10 @@ def mappings():
             assert _free_slots() == free
         hog.send(frame(0, 4000))
     print(*refusals)
+    memory, channel = private_memory(64 * PAGE), _open_both_ways(os.O_DIRECT)
+    assert _refused_cleanly(
+        lambda: create(channel, 0, 8, address_of(memory), len(memory)), None)
+    os.close(channel)
 
     set_up(filler, False)
     check()
