@@ -234,10 +234,11 @@ void ilkn_channel_discard(struct ilkn_channel *chan)
 
 	if (!direct) {
 		ilkn_writer_discard(chan);
-	} else if (chan->port->running) {
-		ilkn_direct_stop(direct, false);
-		ilkn_direct_start(direct);
+		return;
 	}
+	ilkn_direct_stop(direct, false);
+	if (chan->port->running)
+		ilkn_direct_start(direct);
 }
 
 /* Files may stay open for ever, so at removal their rings are taken from them. */

@@ -28,12 +28,16 @@ void ilkn_direct_stop(struct ilkn_direct *direct, bool resend)
 	if (ring->running) {
 		ilkn_ring_stop(ring);
 		if (direct->borrower)
-			direct->borrower->stopped(direct, resend);
+			direct->borrower->stopped(direct);
+		/* After a fault, a loss is better than a repeat */
+		resend = resend && !READ_ONCE(ring->port->fault);
 		ring->next = ring->tail;
 		if (direct->dir == ILKN_RX && !direct->after_gap)
 			direct->gap_pending = true;
 		direct->after_gap = true;
 	}
+	if (!resend && direct->dir == ILKN_TX && direct->borrower)
+		direct->borrower->drop(direct);
 	mutex_unlock(&direct->lock);
 	wake_up_interruptible_all(&direct->chan->wait);
 }

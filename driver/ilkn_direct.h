@@ -14,8 +14,10 @@ struct ilkn_direct;
 struct ilkn_borrower {
 	/* Optional: the ring runs, and is empty */
 	void (*started)(struct ilkn_direct *direct);
-	/* With @resend, and a sound card, what has not completed is to go again */
-	void (*stopped)(struct ilkn_direct *direct, bool resend);
+	/* What has not completed is to go again at the next start */
+	void (*stopped)(struct ilkn_direct *direct);
+	/* TX, while the ring is stopped: those packets are not to go after all */
+	void (*drop)(struct ilkn_direct *direct);
 	void (*unmap)(struct ilkn_direct *direct);
 };
 

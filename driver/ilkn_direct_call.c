@@ -104,16 +104,20 @@ static void ilkn_call_advance(struct ilkn_direct *direct)
 	ilkn_channel_arm_file(ring);
 }
 
-static void ilkn_call_stopped(struct ilkn_direct *direct, bool resend)
+static void ilkn_call_stopped(struct ilkn_direct *direct)
 {
-	struct ilkn_ring *ring = direct->ring;
 	struct ilkn_call *call = direct->loan;
 
 	ilkn_call_reap(direct);
 	call->pieces_left = 0;
-	if (direct->dir == ILKN_TX && ilkn_ring_used(ring) &&
-	    (!resend || READ_ONCE(ring->port->fault))) {
-		ilkn_count(ring->tally, tx_dropped, 1);
+}
+
+static void ilkn_call_drop(struct ilkn_direct *direct)
+{
+	struct ilkn_call *call = direct->loan;
+
+	if (!call->result) {
+		ilkn_count(direct->ring->tally, tx_dropped, 1);
 		call->result = -EIO;
 	}
 }
@@ -128,6 +132,7 @@ static void ilkn_call_unmap(struct ilkn_direct *direct)
 
 static const struct ilkn_borrower ilkn_call_borrower = {
 	.stopped	= ilkn_call_stopped,
+	.drop		= ilkn_call_drop,
 	.unmap		= ilkn_call_unmap,
 };
 

@@ -196,14 +196,25 @@ static const struct dma_buf_attach_ops ilkn_memory_importer = {
 	ILKN_PINNED_IMPORTER
 };
 
-static int ilkn_memory_list_dmabuf(struct ilkn_memory *memory)
+/* Only where bounce buffers are in use does the DMA layer limit a mapping's size. */
+static bool ilkn_memory_bounces(struct device *dev, dma_addr_t dma)
+{
+	return dma_max_mapping_size(dev) != SIZE_MAX && dma_need_sync(dev, dma);
+}
+
+static int ilkn_memory_list_dmabuf(struct ilkn_memory *memory, struct device *dev)
 {
 	struct sg_dma_page_iter iter;
 	unsigned long count = 0;
 
 	for_each_sgtable_dma_page(memory->table, &iter, memory->first_page) {
-		memory->dma[count++] = sg_page_iter_dma_address(&iter);
-		if (count == memory->num_pages)
+		memory->dma[count] = sg_page_iter_dma_address(&iter);
+		/* Nobody would copy between the buffer and its stand-in */
+		if (ilkn_memory_bounces(dev, memory->dma[count])) {
+			dev_warn_ratelimited(dev, "a dma-buf cannot go through bounce buffers\n");
+			return -EOPNOTSUPP;
+		}
+		if (++count == memory->num_pages)
 			return 0;
 	}
 	return -EFAULT;
@@ -226,7 +237,7 @@ static int ilkn_memory_map_dmabuf(struct ilkn_memory *memory, struct device *dev
 	err = PTR_ERR_OR_ZERO(memory->table);
 	if (err)
 		goto err_unpin;
-	err = ilkn_memory_list_dmabuf(memory);
+	err = ilkn_memory_list_dmabuf(memory, dev);
 	if (err)
 		goto err_unmap;
 	dma_resv_unlock(dmabuf->resv);

@@ -204,24 +204,28 @@ static int ilkn_rings_advance(struct ilkn_rings *rings)
 	return err;
 }
 
+/* What has not completed is still in the submission ring, and is taken from there again. */
 static void ilkn_rings_started(struct ilkn_direct *direct)
 {
-	ilkn_rings_advance(direct->loan);
+	struct ilkn_rings *rings = direct->loan;
+
+	rings->taken = rings->completed;
+	ilkn_rings_advance(rings);
 }
 
-/* What has not completed is still in the submission ring, and is taken from there again. */
-static void ilkn_rings_stopped(struct ilkn_direct *direct, bool resend)
+static void ilkn_rings_stopped(struct ilkn_direct *direct)
+{
+	ilkn_rings_reap(direct->loan, direct->ring);
+	ilkn_rings_publish(direct->loan);
+}
+
+static void ilkn_rings_drop(struct ilkn_direct *direct)
 {
 	struct ilkn_rings *rings = direct->loan;
-	struct ilkn_ring *ring = direct->ring;
 
-	ilkn_rings_reap(rings, ring);
-	if (direct->dir == ILKN_TX && (!resend || READ_ONCE(ring->port->fault))) {
-		ilkn_count(ring->tally, tx_dropped, rings->taken - rings->completed);
-		while (rings->completed != rings->taken)
-			ilkn_rings_complete(rings, (struct ilkn_result) { .error = EIO });
-	}
-	rings->taken = rings->completed;
+	ilkn_count(direct->ring->tally, tx_dropped, rings->taken - rings->completed);
+	while (rings->completed != rings->taken)
+		ilkn_rings_complete(rings, (struct ilkn_result) { .error = EIO });
 	ilkn_rings_publish(rings);
 }
 
@@ -235,6 +239,7 @@ static void ilkn_rings_unmap(struct ilkn_direct *direct)
 static const struct ilkn_borrower ilkn_rings_borrower = {
 	.started	= ilkn_rings_started,
 	.stopped	= ilkn_rings_stopped,
+	.drop		= ilkn_rings_drop,
 	.unmap		= ilkn_rings_unmap,
 };
 

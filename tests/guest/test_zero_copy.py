@@ -26,6 +26,13 @@ def test_dmabufs(guest):
     run_scenario(guest, "zero_copy", "dmabufs", 1 << 20)
 
 
+@pytest.mark.kernels("6.12")
+@pytest.mark.x86_only
+def test_the_library_takes_a_dmabuf(guest):
+    run_scenario(guest, "zero_copy", "library_sends_from_a_dmabuf",
+                 str(BUILD / "lib/libilkn.so"))
+
+
 @pytest.mark.any_kernel
 @pytest.mark.x86_only
 def test_the_librarys_example_forwards(guest):

@@ -7,7 +7,8 @@ import pytest
 
 from cards import (FOR_EVER, Traffic, add_hosts, card_property,
                    eventually, exchange, nodes, pci_folder, ping,
-                   run_scenario, set_both, small_cards, unbind, wait_for_link)
+                   run_scenario, set_both, small_cards, start_scenario, unbind,
+                   wait_for_link)
 from harness.contract import hw
 from workload import inject_aer, wait_for_log
 
@@ -78,9 +79,13 @@ def test_aer_gives_up(guest):
     reader = guest.spawn("exec 3</dev/ilkn1/ch0; echo ready; "
                          "cat <&3 || cat <&3")
     reader.wait_for_output("ready")
+    writer = start_scenario(guest, "zero_copy", "discard_while_out_of_service",
+                            1)
+    writer.wait_for_output("ready")
     inject_aer(guest, "b", "MALF_TLP")
     wait_for_log(guest, "device recovery failed")
     assert "No such device" in reader.wait(check=False).stderr
+    writer.wait()
     guest.run(f"echo 1 > {pci_folder('b')}/reset")
     wait_for_link(guest)
     exchange(guest, (0,), 20)
@@ -111,6 +116,24 @@ def test_bounce_buffers_one_cpu_msi_65536_channels(guest):
     guest.run("""for n in 0 1; do ilknctl node add ilkn$n 65535
         ilknctl calendar set ilkn$n per-channel 1,65535; done""")
     check_traffic_and_teardown(guest, 65535)
+
+
+@small_cards
+@pytest.mark.machine(kernel_arguments=("swiotlb=8192,force",))
+class TestZeroCopyThroughBounceBuffers:
+    """Only here does a missing DMA sync lose data."""
+
+    @pytest.mark.parametrize("module, name", [
+        ("zero_copy", "rings_carry_packets_and_refuse_bad_requests"),
+        ("zero_copy", "direct_calls"), ("xdp", "verdicts"),
+        ("xdp", "sockets")])
+    def test_scenario(self, guest, module, name):
+        run_scenario(guest, module, name)
+
+    @pytest.mark.kernels("6.12")
+    def test_dmabuf_is_refused(self, guest):
+        run_scenario(guest, "zero_copy", "bounced_dmabuf_is_refused", 65536)
+        assert "cannot go through bounce buffers" in guest.dmesg()
 
 
 @pytest.mark.cards("channels=3,msix=off,msi=off")

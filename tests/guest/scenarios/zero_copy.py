@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Inside the guest: channels that were opened with O_DIRECT."""
 
+import ctypes
 import fcntl
 import mmap
 import os
@@ -10,7 +11,7 @@ import signal
 import struct
 import time
 from errno import (E2BIG, EBADF, EBADMSG, EBUSY, EFAULT, EINVAL, EIO, EMSGSIZE,
-                   ENOBUFS, ENODEV)
+                   ENOBUFS, ENODEV, EOPNOTSUPP)
 
 from channel_files import (MAX_PACKET, counters, fails, in_child, last_packet,
                            pci_folder, polled, read, reader, set_both, sh,
@@ -279,6 +280,34 @@ def _udmabuf(size):
     dmabuf = fcntl.ioctl(os.open("/dev/udmabuf", os.O_RDWR), UDMABUF_CREATE,
                          bytearray(struct.pack("IIQQ", memfd, 0, 0, size)))
     return mmap.mmap(memfd, size), dmabuf
+
+
+def bounced_dmabuf_is_refused(size):
+    fails(EOPNOTSUPP, create, writer(1, os.O_DIRECT), DMABUF, 8, 0, size,
+          _udmabuf(size)[1])
+
+
+def library_sends_from_a_dmabuf(path):
+    library = ctypes.CDLL(path)
+    library.ilkn_open_dmabuf.restype = ctypes.c_void_p
+    memory, dmabuf = _udmabuf(2 * PAGE)
+    memory[PAGE + 3:PAGE + 8] = b"hello"
+    queue = ctypes.c_void_p(library.ilkn_open_dmabuf(
+        b"/dev/ilkn0/ch1", 0, dmabuf, ctypes.c_uint64(PAGE),
+        ctypes.c_size_t(PAGE), 8))
+    assert queue and library.ilkn_submit(queue, ctypes.c_uint64(3), 5, 0) == 0
+    far = reader(1)
+    assert library.ilkn_sync(queue, 20000) == 1
+    assert read(far) == b"hello"
+
+
+def discard_while_out_of_service(port):
+    held = Rings(0, 0, port=port)
+    held.post_pages(3)
+    print("ready", flush=True)
+    assert polled(held.fd, 60) & select.POLLHUP
+    sh(f"ilknctl channel discard ilkn{port} 0")
+    assert held.errors(3) == [EIO] * 3
 
 
 def dmabufs(size):
