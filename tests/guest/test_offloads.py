@@ -10,9 +10,12 @@ from cards import add_hosts, ask, link, run_scenario, stats64
 ADAPTIVE = r"Adaptive RX: (\w+) +TX: (\w+)"
 
 
+def counters(guest):
+    return ask(guest, "ip netns exec ns1 nstat -j -a -s -z")["kernel"]
+
+
 def bad_checksums(guest):
-    counters = ask(guest, "ip netns exec ns1 nstat -j -a -s -z")["kernel"]
-    return sum(count for name, count in counters.items()
+    return sum(count for name, count in counters(guest).items()
                if re.search("CsumErrors|InHdrErrors|TruncatedPkts", name))
 
 
@@ -34,6 +37,9 @@ def test_tcp_and_udp(guest):
     sent = stats64(guest, "ilkn0.1", "ns0")["tx"]
     assert sent["packets"] >= received["packets"] > 1000
     assert sent["bytes"] < 1514 * sent["packets"]
+    # GRO merged some of them.
+    assert sum(counters(guest)[name] for name in (
+        "IpInReceives", "Ip6InReceives")) < 0.9 * received["packets"]
 
     run_scenario(guest, "offloads", "wrong_checksum", "ilkn0.1")
     assert bad_checksums(guest) == 1

@@ -8,6 +8,7 @@ import signal
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 
 import pytest
 
@@ -26,6 +27,8 @@ class Soak:
     def __init__(self, guest):
         self.guest = guest
         self.dice = random.Random(SEED)
+        # So few are drawn that chance could leave a kind out.
+        self.removals = cycle(REMOVALS)
         self.done = Counter()
         self.totals = Counter()
         self.counters = start_scenario(
@@ -95,7 +98,7 @@ class Soak:
     def play_round(self):
         roll = self.dice.random()
         if roll < SHARE_OF_REMOVALS:
-            kinds = [self.dice.choice(REMOVALS)]
+            kinds = [next(self.removals)]
             self.remove(*kinds)
         else:
             kinds = (ALONE if roll > 1 - SHARE_ALONE else self.dice.sample(
