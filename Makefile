@@ -9,6 +9,7 @@ INSTALL_PACKAGES := tools/scripts/install-packages
 QEMU_OPTION := $(if $(QEMU),--qemu=$(QEMU))
 PYTEST := /usr/bin/python3 -m pytest -c tests/pytest.ini $(QEMU_OPTION)
 LEFTOVERS := '*.o' '*.o.d' '*.ko' '*.mod' '*.mod.c' '.*.cmd' __pycache__
+DELETE_LEFTOVERS := \( $(LEFTOVERS:%=-name % -o) -false \) -prune -exec rm -rf {} +
 LINT_PARTS := driver qemu tools scripts docs
 
 .PHONY: module help demo test test-debug test-debug-short test-packages selftests \
@@ -126,5 +127,5 @@ packages-lint:
 
 clean:
 	rm -rf build Module.symvers modules.order .checkpatch-camelcase.*
-	find . -name .git -prune -o \( $(LEFTOVERS:%=-name % -o) -false \) \
-		-prune -exec rm -rf {} +
+	find . -maxdepth 1 $(DELETE_LEFTOVERS)
+	find driver tools tests Documentation $(DELETE_LEFTOVERS)

@@ -21,6 +21,9 @@ def pytest_addoption(parser):
 
 
 def pytest_configure():
+    # Tests run ilkn-vm from other folders.
+    if os.environ.get("QEMU_SRC"):
+        os.environ["QEMU_SRC"] = os.path.abspath(os.environ["QEMU_SRC"])
     os.environ.setdefault("ILKN_VECTORS",
                           str(CHECKOUT.parent / "shared/vectors"))
     os.environ["PATH"] = f"{BUILD / 'bin'}:{os.environ['PATH']}"

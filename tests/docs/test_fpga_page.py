@@ -18,9 +18,12 @@ def run(text, folder):
 
 
 @pytest.mark.usefixtures("qemu_binary")
-def test_the_least_card_works(tmp_path):
+def test_the_least_card_works(tmp_path, pytestconfig):
     (tmp_path / "tools").symlink_to(CHECKOUT / "tools")
-    output = run(LEAST.replace("less ", "cat "), tmp_path)
+    text = LEAST.replace("less ", "cat ")
+    if version := pytestconfig.option.qemu:
+        text = text.replace("ilkn-vm ", f"ilkn-vm --qemu {version} ")
+    output = run(text, tmp_path)
     assert "The test result is PASS" in output
     assert "ilkn_commit" in output and "ilkn_misuse" not in output
 

@@ -37,6 +37,9 @@ def _mirrors() -> dict[str, str]:
                if label in SUITE_SUFFIX_BY_LABEL}
     if "Debian" not in mirrors:
         raise BuildError("none of apt's sources is a reachable Debian archive")
+    if "Debian-Security" not in mirrors:
+        raise BuildError("none of apt's sources is Debian's security archive, "
+                         "which has the guests' kernels")
     return mirrors
 
 

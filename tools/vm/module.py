@@ -31,12 +31,12 @@ def sources() -> Contents:
     return files
 
 
-def _enter_build_root(kernel: Kernel) -> Command:
+def _enter_build_root(root: Path, folder: Path, alias: Path) -> Command:
     """Only /usr is the root's, so that the cache keeps its path."""
-    if not kernel.build_root:
-        return []
-    return ["bwrap", "--dev-bind", "/", "/",
-            "--ro-bind", kernel.build_root / "usr", "/usr",
+    # Newer kbuild would see through a link.
+    alias.mkdir(parents=True, exist_ok=True)
+    return ["bwrap", "--dev-bind", "/", "/", "--bind", folder, alias,
+            "--ro-bind", root / "usr", "/usr", "--chdir", alias,
             "--setenv", "PATH", "/usr/bin:/usr/sbin",
             "--setenv", "LC_ALL", "C"]
 
@@ -45,14 +45,18 @@ def kbuild_command(kernel: Kernel, folder: Path) -> Command:
     """Return the command that builds the sources in folder."""
     # kbuild breaks on spaces and commas, so it gets a plain name for folder.
     alias = cache_folder() / "aliases" / digest(folder)
-    if not alias.is_symlink():
+    enter: Command = []
+    if kernel.build_root:
+        alias = alias.with_suffix(".mount")
+        enter = _enter_build_root(kernel.build_root, folder, alias)
+    elif not alias.is_symlink():
         alias.parent.mkdir(exist_ok=True)
         alias.symlink_to(folder)
     headers = Path("/", kernel.headers.relative_to(kernel.build_root or "/"))
     cross = ([] if kernel.architecture == AMD64
              else [f"CROSS_COMPILE={kernel.architecture.triple}-"])
     # The empty setting skips BTF, which is slow and needs pahole.
-    return [*_enter_build_root(kernel), "make", "--silent", PARALLEL,
+    return [*enter, "make", "--silent", PARALLEL,
             "-C", headers, f"M={alias}", *cross,
             "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"]
 

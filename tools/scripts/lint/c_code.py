@@ -6,6 +6,7 @@ import shlex
 
 from vm import kernel, qemu_build, qemu_source
 from vm.paths import CHECKOUT
+from vm.qemu_sanitized import GCC_ONLY
 from vm.steps import run_quietly
 
 from . import checkpatch, sparse
@@ -49,7 +50,9 @@ def check_qemu(checks: Checks, version: str | None) -> None:
         checks.run("QEMU's checkpatch", [
             [tree.source / "scripts/checkpatch.pl", "--no-tree", "--terse",
              "--strict", "--no-summary", "--file", name]
-            for name in project_files("qemu-device/*.[ch]")])
+            for name in project_files("qemu-device/*.[ch]")],
+            # It would prefer "or later".
+            advice="WARNING: Saw acceptable license")
         database = (tree.objects / "compile_commands.json").read_text()
         flags = {entry["file"]: _compiler_flags(entry["command"])
                  for entry in json.loads(database)
@@ -62,7 +65,8 @@ def check_qemu(checks: Checks, version: str | None) -> None:
             for name in flags], tree.objects)
         # check_tools() covers the protocol library.
         checks.run("clang-tidy on the card", [
-            [*CLANG_TIDY, name, "--", *flags[name], "-w"]
+            [*CLANG_TIDY, name, "--", "-w",
+             *(flag for flag in flags[name] if not flag.startswith(GCC_ONLY))]
             for name in flags if "/protocol/" not in name], tree.objects)
 
 

@@ -26,8 +26,11 @@ class Checks:
         self.failed: list[str] = []
 
     def run(self, name: str, commands: Iterable[Command],
-            cwd: Path = CHECKOUT) -> None:
-        """Run commands side by side, showing the output of those that fail."""
+            cwd: Path = CHECKOUT, advice: str | None = None) -> None:
+        """Run commands side by side, showing the output of those that fail.
+
+        One passes all the same if each line that it prints has advice in it.
+        """
         def run_one(command: Command) -> "subprocess.CompletedProcess[str]":
             return subprocess.run(command, cwd=cwd, stdout=subprocess.PIPE,
                                   stderr=subprocess.STDOUT, text=True,
@@ -39,7 +42,9 @@ class Checks:
         if not results:
             self.fail(name, "found no files to check\n")
         for result in results:
-            if result.returncode:
+            lines = result.stdout.splitlines() or [""]
+            if result.returncode and not (
+                    advice and all(advice in line for line in lines)):
                 self.fail(name, result.stdout)
 
     def fail(self, name: str, findings: str) -> None:
