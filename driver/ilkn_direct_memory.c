@@ -5,6 +5,7 @@
  */
 
 #include <linux/dma-resv.h>
+#include <linux/iommu.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 
@@ -196,9 +197,14 @@ static const struct dma_buf_attach_ops ilkn_memory_importer = {
 	ILKN_PINNED_IMPORTER
 };
 
-/* Only where bounce buffers are in use does the DMA layer limit a mapping's size. */
 static bool ilkn_memory_bounces(struct device *dev, dma_addr_t dma)
 {
+	struct iommu_domain *domain = iommu_get_domain_for_dev(dev);
+
+	/* An IOMMU bounces only parts of pages */
+	if (domain && iommu_is_dma_domain(domain))
+		return false;
+	/* Without the first, a sync may be mere cache maintenance, which the exporter does */
 	return dma_max_mapping_size(dev) != SIZE_MAX && dma_need_sync(dev, dma);
 }
 

@@ -165,7 +165,8 @@ static void ilkn_xdp_run(struct ilkn_netdev *priv, struct ilkn_ring *ring, struc
 	}
 	ilkn_xdp_free(ring, xdp);
 failed:
-	trace_xdp_exception(priv->dev, prog, verdict);
+	if (prog)
+		trace_xdp_exception(priv->dev, prog, verdict);
 	counts[ILKN_XDP_ERRORS]++;
 }
 
