@@ -121,6 +121,7 @@ static void ilkn_xsk_post(struct ilkn_netdev *priv, struct ilkn_ring *ring,
 			  const struct xdp_desc *desc)
 {
 	dma_addr_t dma;
+	u32 first;
 
 	if (!desc->len || desc->len > READ_ONCE(priv->chan->max_packet)) {
 		ilkn_count(ring->tally, tx_dropped, 1);
@@ -130,7 +131,11 @@ static void ilkn_xsk_post(struct ilkn_netdev *priv, struct ilkn_ring *ring,
 	}
 
 	dma = xsk_buff_raw_get_dma(priv->xsk, desc->addr);
-	xsk_buff_raw_dma_sync_for_device(priv->xsk, dma, desc->len);
+	/* An unaligned frame may run on into the next page, which is a mapping of its own */
+	first = min_t(u32, desc->len, PAGE_SIZE - offset_in_page(dma));
+	xsk_buff_raw_dma_sync_for_device(priv->xsk, dma, first);
+	if (unlikely(first < desc->len))
+		xsk_buff_raw_dma_sync_for_device(priv->xsk, dma + first, desc->len - first);
 	*ilkn_ring_slot(ring, ring->tail) = (struct ilkn_slot) {
 		.kind = ILKN_SLOT_XSK,
 		.dma = dma,

@@ -35,6 +35,8 @@ class Guest:
         self.reusable = True
         self.shell = ("bash",)
         self._abandoned = False
+        # For a test that makes it fail on purpose
+        self.vmalloc_may_fail = False
         self._console_start = machine.console.end()
         self._guest_errors_start = machine.guest_errors.end()
 
@@ -78,7 +80,8 @@ class Guest:
     def complaints(self) -> list[str]:
         """Return the kernel's splats and QEMU's guest errors so far."""
         errors = self.machine.guest_errors.read(self._guest_errors_start)
-        return [*(f"kernel: {line}" for line in find_splats(self.console())),
+        splats = find_splats(self.console(), self.vmalloc_may_fail)
+        return [*(f"kernel: {line}" for line in splats),
                 *(f"QEMU: {line}" for line in errors.splitlines())]
 
     def finish(self, ends_boot: bool) -> list[str]:

@@ -130,6 +130,9 @@ class TestZeroCopyThroughBounceBuffers:
     def test_scenario(self, guest, module, name):
         run_scenario(guest, module, name)
 
+    def test_xdp_frames_across_pages(self, guest):
+        run_scenario(guest, "xdp", "socket_sends_across_pages", 1)
+
     @pytest.mark.kernels("6.12")
     def test_dmabuf_is_refused(self, guest):
         run_scenario(guest, "zero_copy", "bounced_dmabuf_is_refused", 65536)

@@ -16,7 +16,7 @@ TYPE_XDP, ATTACH_XDP, TYPE_XSKMAP, DRIVER_MODE = 6, 37, 17, 4
 ADJUST_HEAD, REDIRECT_TO_DEVICE, REDIRECT_TO_MAP = 44, 23, 51
 AF_XDP, SOL_XDP = 44, 283
 MMAP_OFFSETS, UMEM_REG, XDP_OPTIONS = 1, 4, 8
-ZEROCOPY, NEED_WAKEUP = 4, 8
+ZEROCOPY, NEED_WAKEUP, UNALIGNED = 4, 8, 1
 FRAME, FRAMES, RING = 2048, 1024, 512
 
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -113,12 +113,12 @@ class _Ring:
 
 
 class Xsk:
-    def __init__(self, name, flags=NEED_WAKEUP, headroom=0):
+    def __init__(self, name, flags=NEED_WAKEUP, headroom=0, layout=0):
         self.memory = private_memory(FRAME * FRAMES)
         self.socket = end = socket.socket(AF_XDP, socket.SOCK_RAW)
         end.setsockopt(SOL_XDP, UMEM_REG, struct.pack(
             "QQ4I", address_of(self.memory), len(self.memory), FRAME, headroom,
-            0, 0))
+            layout, 0))
         for option in 2, 3, 5, 6:
             end.setsockopt(SOL_XDP, option, RING)
         offsets = struct.iter_unpack(

@@ -5,9 +5,10 @@ import os
 from errno import EINVAL, EOPNOTSUPP
 from select import select
 
-from bpf import (ABORTED, DROP, FRAME, PASS, TX, Xsk, attach, strip, to_device,
-                 to_socket, verdict)
+from bpf import (ABORTED, DROP, FRAME, PASS, TX, UNALIGNED, Xsk, attach, strip,
+                 to_device, to_socket, verdict)
 from channel_files import fails, pci_folder, sh, until, write_file
+from mapped_rings import PAGE
 from netdevs import (add_pair, ethtool_stats, frame, packet_socket, set_mtu,
                      set_rings, set_up, statistic)
 
@@ -144,6 +145,22 @@ def sockets():
     xsk.close()
     until(lambda: _arrives(near, far))
     _relay(near, far)
+
+
+def socket_sends_across_pages(channel):
+    """The kernel skips a frame whose pages the card does not see in a row."""
+    name, near, _ = _pair(channel)
+    xsk = Xsk(name, layout=UNALIGNED)
+    for page in range(1, 100):
+        xsk.memory[page * PAGE - 50:page * PAGE + 50] = frame(page, 100)
+        xsk.tx.put(page * PAGE - 50, 100, 0)
+    xsk.memory[:60] = frame(0)
+    xsk.tx.put(0, 60, 0)
+    sent = []
+    until(lambda: xsk.kick() or sent.extend(xsk.done.take()) or (0,) in sent)
+    _expect(near, [frame(at // PAGE + 1, 100) for at, in sent[:-1]])
+    _expect(near, [frame(0)])
+    assert len(sent) > 1
 
 
 def socket_meets_removal():

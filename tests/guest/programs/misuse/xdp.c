@@ -175,6 +175,9 @@ static void produce(struct xsk *xsk, int which)
 		struct xdp_desc desc = { .addr = mostly(below(FRAMES) * FRAME) };
 
 		desc.len = mostly(1 + below(FRAME));
+		/* The kernel's own sync of a buffer is wrong if it crosses a page */
+		if (which == FILL && desc.addr % PAGE > PAGE - FRAME)
+			desc.addr -= desc.addr % FRAME;
 		if (which == TX)
 			((struct xdp_desc *)xsk->ring[TX].entries)[index % ENTRIES] = desc;
 		else
