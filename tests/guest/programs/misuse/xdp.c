@@ -101,7 +101,7 @@ static int attach_steering(uint32_t ifindex, int socket)
 		err(1, "making a map of sockets");
 
 	link = attach(ifindex, (struct bpf_insn[]){
-		{ BPF_LD | BPF_DW | BPF_IMM, 1, BPF_PSEUDO_MAP_FD, 0, map }, {},
+		{ BPF_LD | BPF_DW, 1, BPF_PSEUDO_MAP_FD, 0, map }, {},
 		LOAD(2, queue), LOAD(3, XDP_PASS), CALL(redirect_map), EXIT,
 	}, 6);
 	close(map);
