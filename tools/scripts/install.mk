@@ -61,7 +61,8 @@ deb:
 	rm -rf build/deb
 	mkdir -p build/deb/ilkn
 	tar --create $(LEFTOVERS:%=--exclude=%) COPYING Kbuild Makefile driver uapi \
-		qemu-device tools tests/fuzz/fuzz.mk | tar --extract --directory build/deb/ilkn
+		qemu-device tools Documentation tests/fuzz/fuzz.mk | \
+		tar --extract --directory build/deb/ilkn
 	mv build/deb/ilkn/tools/debian build/deb/ilkn
 	cd build/deb/ilkn && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage --no-sign
 	@ls build/deb/*.deb
