@@ -54,7 +54,7 @@ static inline int pci_pm_init(PCIDevice *pci, uint8_t offset, Error **errp)
 #endif
 
 #if ILKN_QEMU_AT_LEAST(9, 1)
-#define ILKN_RESET_PARAMETERS(name)     Object *name, ResetType type
+#define ILKN_RESET_PARAMETERS(name)     Object *(name), ResetType type
 #define ILKN_SET_RESET(klass, reset_fn) \
     (RESETTABLE_CLASS(klass)->phases.hold = (reset_fn))
 #else
