@@ -26,6 +26,16 @@ def test_dmabufs(guest):
     run_scenario(guest, "zero_copy", "dmabufs", 1 << 20)
 
 
+@pytest.mark.any_kernel
+@pytest.mark.debian_only
+@pytest.mark.machine(qemu_arguments=(
+    "-device", "nvme,serial=peer,cmb_size_mb=16,addr=0x19"))
+def test_a_kernel_without_p2pdma_refuses_a_peers_memory(guest):
+    run_scenario(guest, "peer_memory", "kernel_refuses",
+                 "/sys/bus/pci/devices/0000:00:19.0")
+    assert "use its dma-buf, or P2PDMA" in guest.dmesg()
+
+
 @pytest.mark.kernels("6.12")
 @pytest.mark.x86_only
 def test_the_library_takes_a_dmabuf(guest):

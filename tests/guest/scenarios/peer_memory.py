@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Inside the debug guest: a channel's data in an NVMe controller's buffer."""
+"""Inside the guest: a channel's data in an NVMe controller's buffer."""
 
 import glob
 import mmap
@@ -54,5 +54,16 @@ def refusals(near, far):
     memory = _allocate(near)
     fails(EOPNOTSUPP, create, tx, 0, 8, address_of(memory), PAGE)
     fails(EOPNOTSUPP, os.write, tx, _map(f"{_controller(near)}/resource2"))
+    os.write(tx, b"first")
+    assert read(rx) == b"first"
+
+
+def kernel_refuses(folder):
+    assert not os.path.exists(f"{folder}/p2pmem")
+    memory = _map(f"{folder}/resource2")
+    tx, rx = writer(1, os.O_DIRECT), reader(1)
+    fails(EOPNOTSUPP, os.write, tx, memory)
+    fails(EOPNOTSUPP, os.readv, reader(2, os.O_DIRECT), [memory])
+    fails(EOPNOTSUPP, create, tx, 0, 8, address_of(memory), PAGE)
     os.write(tx, b"first")
     assert read(rx) == b"first"
