@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The guest's hardware, as a QEMU command line."""
 
+import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -62,13 +63,22 @@ def _pair_behind_switch(settings: Settings) -> list[str]:
             for argument in _option("-device", *device)]
 
 
-def _cards(settings: Settings) -> list[str]:
+def _reconnect(qemu: Path) -> str:
+    """QEMU 9.2 renamed the option, and later releases refuse the old name."""
+    banner = subprocess.check_output([qemu, "-version"], text=True)
+    major, minor, *_ = banner.split()[3].split(".")
+    renamed = (int(major), int(minor)) >= (9, 2)
+    return "reconnect-ms=1000" if renamed else "reconnect=1"
+
+
+def _cards(qemu: Path, settings: Settings) -> list[str]:
     if settings.switch:
         return _pair_behind_switch(settings)
     if not settings.cable:
         return [argument for first in range(0, len(settings.cards), 2)
                 for argument in _pair(settings, first)]
-    role = ["server=on", "wait=off"] if settings.listens else ["reconnect=1"]
+    role = (["server=on", "wait=off"] if settings.listens
+            else [_reconnect(qemu)])
     return [*_option("-chardev", "socket", "id=cable",
                      f"path={settings.cable}", *role),
             *_card("a", 1, "chardev=cable", *settings.card_a)]
@@ -124,7 +134,7 @@ def compose(products: Products, settings: Settings, initramfs: Path,
         *(_shared_folder("system", products.system_root, "readonly=on")
           if products.system_root else []),
         *(_shared_folder("out", out) if out else []),
-        *_cards(settings),
+        *_cards(products.qemu, settings),
         "-kernel", str(products.kernel.image), "-initrd", str(initramfs),
         "-append", " ".join([*kernel_arguments, *settings.kernel_arguments]),
         *settings.qemu_arguments,
