@@ -55,7 +55,7 @@ def settings_of(item: pytest.Item) -> Settings | None:
 def _obstacle(test: pytest.Item, wanted: tuple[str, ...], kernel: str) -> str:
     """Return why a test cannot run on the kernel of --kernel, if it cannot."""
     if kernel == DEBUG_KERNEL and test.get_closest_marker("debian_only"):
-        return "the debug kernel lacks what it needs"
+        return "it needs a kernel configured as Debian's are"
     if kernel == ARM64_KERNEL and test.get_closest_marker("x86_only"):
         return "it needs an x86 guest"
     if kernel != DEBUG_KERNEL and wanted == (DEBUG_KERNEL,):
