@@ -19,7 +19,7 @@ BOARDS = {AMD64: b"CONFIG_Q35=y\nCONFIG_VTD=y\nCONFIG_HPET=y\n",
                  b"CONFIG_ARM_COMPATIBLE_SEMIHOSTING=y\n"}
 
 
-def _options(target: str) -> list[str]:
+def _options(target: str, source: qemu_source.Source) -> list[str]:
     return [
         f"--target-list={target}-softmmu", "--without-default-features",
         "--without-default-devices", f"--with-devices-{target}=ilkn",
@@ -28,6 +28,8 @@ def _options(target: str) -> list[str]:
         "--disable-debug-info", "--disable-qom-cast-debug", "--disable-werror",
         # Debian's source has no firmware; its packages put it here.
         "--firmwarepath=/usr/share/qemu:/usr/share/seabios",
+        # The benchmark counts instructions with a plugin.
+        *(["--enable-plugins"] if source.name == "10.0" else []),
         *(["--enable-fdt=system"] if target == ARM64.qemu else [])]
 
 
@@ -40,7 +42,7 @@ class SharedTree:
         self._target = architecture.qemu
         self.program = f"qemu-system-{self._target}"
         self.devices = DEVICES.read_bytes() + BOARDS[architecture]
-        key = digest(source.identity(), _options(self._target))
+        key = digest(source.identity(), _options(self._target, source))
         self.folder = cache_folder() / f"qemu-{source.name}-{key}"
         self.source = self.folder / "source"
         self.objects = self.folder / "objects"
@@ -95,8 +97,9 @@ class SharedTree:
             offline = ["--with-git-submodules=ignore",
                        f"--meson={self._meson}/usr/bin/meson"]
         make_empty_folder(self.objects)
-        run_quietly([self.source / "configure", *_options(self._target),
-                     *offline], self.objects, self._env)
+        run_quietly([self.source / "configure",
+                     *_options(self._target, self._origin), *offline],
+                    self.objects, self._env)
         stamp.touch()
 
 
