@@ -17,9 +17,11 @@
 #define ILKN_MAX_LANES			24
 #define ILKN_MAX_CHANNELS		65536
 #define ILKN_MAX_QUEUES			4096
+#define ILKN_MAX_SECONDARIES		4096
 #define ILKN_MAX_VECTORS		64
 #define ILKN_MAX_CALENDAR		2048
 #define ILKN_MAX_PACKET			65536
+#define ILKN_MAX_PACKED_BUFFER		0x40000000
 #define ILKN_MAX_CHAIN			64
 #define ILKN_MAX_WEIGHT			255
 #define ILKN_MAX_PRIORITY		7
@@ -54,6 +56,8 @@
 #define   ILKN_FEATURE_FLUSH		0x00000100
 #define   ILKN_FEATURE_RX_STAMP		0x00000200
 #define   ILKN_FEATURE_TX_STAMP		0x00000400
+#define   ILKN_FEATURE_RSS		0x00000800
+#define   ILKN_FEATURE_PACKED		0x00001000
 #define ILKN_REG_CAP_LANES		0x0044
 #define ILKN_REG_CAP_LANE_RATE		0x0048
 #define ILKN_REG_CAP_CHANNELS		0x004c
@@ -63,6 +67,7 @@
 #define ILKN_REG_CAP_CALENDAR		0x005c
 #define ILKN_REG_CAP_XOFF_DELAY		0x0060
 #define ILKN_REG_CAP_DESKEW		0x0064
+#define ILKN_REG_CAP_SECONDARIES	0x0068
 #define ILKN_REG_TEST_EVENT		0x00c0
 #define ILKN_REG_TEST_DMA_LEN		0x00c4
 #define ILKN_REG_TEST_DMA_ADDR		0x00c8
@@ -221,6 +226,15 @@ enum ilkn_lane_counter {
 	ILKN_LANE_COUNTERS		= 11,
 };
 
+/* With ILKN_FEATURE_RSS: the key and the indirection table of the selected queue */
+#define ILKN_REG_RSS_SELECT		0x0180
+#define ILKN_RSS_KEY_BASE		0x2800
+#define ILKN_RSS_TABLE_BASE		0x2a00
+#define ILKN_RSS_STRIDE			4
+#define ILKN_RSS_KEY_BYTES		40
+#define ILKN_RSS_TABLE_SIZE		128
+#define ILKN_RSS_HEADER_BYTES		96
+
 /* Interrupt vectors: one block and one event ring each */
 #define ILKN_VECTOR_BASE		0x3000
 #define ILKN_VECTOR_STRIDE		0x20
@@ -275,6 +289,15 @@ enum ilkn_lane_counter {
 #define ILKN_QUEUE_REG_OVERFLOWS	0x20
 #define ILKN_QUEUE_REG_DISCARDS		0x28
 #define ILKN_QUEUE_REG_DROPS		0x30
+#define ILKN_QUEUE_REG_RSS		0x38
+#define   ILKN_RSS_ETHER		0x00000001
+#define   ILKN_RSS_IP			0x00000002
+#define   ILKN_RSS_UDP4			0x00000100
+#define   ILKN_RSS_UDP6			0x00000200
+#define ILKN_QUEUE_REG_PACK_DELAY	0x3c
+#define ILKN_QUEUE_REG_SENT_LEN		0x40
+#define ILKN_QUEUE_REG_SENT_PACKETS	0x44
+#define ILKN_QUEUE_REG_SENT_BYTES	0x48
 #define ILKN_TX_RING_BASE		0x80
 #define ILKN_RX_RING_BASE		0xc0
 
@@ -285,6 +308,8 @@ enum ilkn_lane_counter {
 #define   ILKN_RING_ENABLE		0x00000001
 #define   ILKN_RING_CHECKSUM		0x00000002
 #define   ILKN_RING_STAMP		0x00000004
+#define   ILKN_RING_HASH		0x00000008
+#define   ILKN_RING_PACKED		0x00000010
 #define ILKN_RING_REG_STATUS		0x18
 #define   ILKN_RING_ACTIVE		0x00000001
 #define   ILKN_RING_HALTED		0x00000002
@@ -309,6 +334,23 @@ struct ilkn_offload {
 	__u8 header_len;
 };
 
+/* What starts a completion on a ring with ILKN_RING_HASH */
+struct ilkn_rx_hash {
+	__le16 checksum;
+	__le16 hash_type;
+	__le32 hash;
+};
+
+#define ILKN_HASH_NONE			0
+#define ILKN_HASH_L3			1
+#define ILKN_HASH_L4			2
+
+/* What starts a completion on a ring with ILKN_RING_PACKED */
+struct ilkn_totals {
+	__le32 packets;
+	__le32 bytes;
+};
+
 /* One slot of either ring. The card overwrites an RX slot to complete it. */
 struct ilkn_desc {
 	union {
@@ -316,6 +358,8 @@ struct ilkn_desc {
 		__le64 time;
 		__le16 sum;
 		struct ilkn_offload offload;
+		struct ilkn_rx_hash rss;
+		struct ilkn_totals totals;
 	};
 	__le32 len;
 	__le16 flags;
@@ -328,6 +372,20 @@ struct ilkn_rx_stamp {
 	__le64 arrival;
 	__le64 number;
 };
+
+/* The header of a record in a buffer of a ring with ILKN_RING_PACKED */
+struct ilkn_hw_record {
+	__le32 data_len;
+	__le16 record_flags;
+	__u8 user_byte;
+	__u8 spare;
+	__le64 host_time;
+	__le64 card_time;
+	__le64 sop_count;
+};
+
+#define ILKN_HW_RECORD_MORE		0x0001
+#define ILKN_PACKED_RX_SLOT		64
 
 #define ILKN_DESC_EOP			0x0001
 #define ILKN_DESC_OFFLOAD		0x0002

@@ -94,7 +94,8 @@ static const IlknProperty properties[] = {
       "What registers read: none, or OFFSET:VALUE or all:VALUE joined by +",
       ILKN_PROPERTY_TEXT, .get_text = get_stuck, .set_text = set_stuck },
     { "lie",
-      "none, length:N, flags:N, rx-head:N, tx-head:N, queue-event:N or event:N",
+      "none, length:N, flags:N, record:N, rx-head:N, tx-head:N, "
+      "queue-event:N or event:N",
       ILKN_PROPERTY_TEXT, .get_text = get_lie, .set_text = set_lie },
     { "lose-interrupts", "How many of the next interrupts are lost",
       ILKN_PROPERTY_UINT32, .get = get_interrupts_to_lose,

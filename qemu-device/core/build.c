@@ -39,6 +39,7 @@ static bool check_build(const IlknBuild *build, GError **errp)
         { "lanes", build->lanes, 1, ILKN_MAX_LANES, 1 },
         { "channels", build->channels, 1, ILKN_MAX_CHANNELS, 1 },
         { "queues", build->queues, 1, ILKN_MAX_QUEUES, 1 },
+        { "secondary-queues", build->secondaries, 0, ILKN_MAX_SECONDARIES, 1 },
         { "vectors", build->vectors, 1, ILKN_MAX_VECTORS, 1 },
         { "fifo-size", build->fifo_size, MIN_FIFO_SIZE, MAX_FIFO_SIZE,
           FIFO_SIZE_STEP },
@@ -123,7 +124,8 @@ bool ilkn_card_build(IlknCard *card, const IlknBuild *build,
     card->build = *build;
     card->block_word_times = block_word_times(build);
     card->xoff_delay = xoff_delay(build, latency);
-    card->queue = g_new0(IlknQueue, build->queues);
+    card->queue = g_new0(IlknQueue, ilkn_queue_count(card));
+    card->records = g_malloc(ILKN_LONGEST_RECORD);
     card->queue_of_channel = g_new0(IlknQueue *, build->channels);
     card->scheduler.to_abort = bitmap_new(build->channels);
     ilkn_flow_init(card);

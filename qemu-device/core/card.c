@@ -37,6 +37,7 @@ void ilkn_card_free(IlknCard *card)
     ilkn_flow_free(card);
     g_free(card->scheduler.to_abort);
     g_free(card->queue_of_channel);
+    g_free(card->records);
     g_free(card->queue);
     g_free(card);
 }
@@ -78,7 +79,8 @@ static void finish_reset(void *opaque)
 {
     IlknCard *card = opaque;
 
-    for (unsigned i = 0; card->pending_reads && i < card->build.queues; i++) {
+    for (unsigned i = 0; card->pending_reads && i < ilkn_queue_count(card);
+         i++) {
         ilkn_prefetch_drain(&card->queue[i].tx.ring);
         ilkn_prefetch_drain(&card->queue[i].rx.ring);
     }

@@ -30,6 +30,7 @@ typedef struct IlknCard IlknCard;
  * @lanes: physical lanes in each direction
  * @channels: channel numbers that the card knows
  * @queues: pairs of descriptor rings
+ * @secondaries: further pairs, with no FIFO, that share a channel; 0 for no RSS
  * @vectors: interrupt vectors
  * @fifo_size: bytes in each receive FIFO
  * @calendar_size: the most entries in a calendar
@@ -50,6 +51,7 @@ typedef struct IlknCard IlknCard;
  * @drops: has QUEUE_REG_DROPS
  * @oob_settings: has the settings of FEATURE_OOB_SETTINGS
  * @flush: has DESC_FLUSH
+ * @packed: has RING_PACKED, if it also has @rx_stamp
  * @clock_ppm: how fast its clock runs, or 0 for @timing to decide
  * @timing_seed: decides each delay of "hardware" timing
  * @timing: "instant" or NULL, "hardware" or "worst"; see timing.h
@@ -58,6 +60,7 @@ typedef struct IlknBuild {
     uint32_t lanes;
     uint32_t channels;
     uint32_t queues;
+    uint32_t secondaries;
     uint32_t vectors;
     uint64_t fifo_size;
     uint32_t calendar_size;
@@ -78,6 +81,7 @@ typedef struct IlknBuild {
     bool drops;
     bool oob_settings;
     bool flush;
+    bool packed;
     uint32_t clock_ppm;
     uint32_t timing_seed;
     char *timing;

@@ -9,6 +9,7 @@ static const struct {
 } lies[ILKN_LIES] = {
     [ILKN_LIE_LENGTH] = { "length", UINT32_MAX },
     [ILKN_LIE_FLAGS] = { "flags", UINT16_MAX },
+    [ILKN_LIE_RECORD] = { "record", UINT32_MAX },
     [ILKN_LIE_RX_HEAD] = { "rx-head", ILKN_HEAD_INDEX },
     [ILKN_LIE_TX_HEAD] = { "tx-head", ILKN_HEAD_INDEX },
     [ILKN_LIE_QUEUE_EVENT] = { "queue-event", ILKN_EVENT_PHASE - 1 },
@@ -135,8 +136,8 @@ static bool parse_lie(const char *text, IlknLie *lie, uint32_t *value,
             return parse_number(parts[1], lies[*lie].max, value, errp);
         }
     }
-    ilkn_error(errp, "expected length, flags, rx-head, tx-head, queue-event "
-               "or event, then ':' and a number");
+    ilkn_error(errp, "expected length, flags, record, rx-head, tx-head, "
+               "queue-event or event, then ':' and a number");
     return false;
 }
 

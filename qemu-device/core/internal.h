@@ -47,6 +47,7 @@ typedef struct IlknRegisters {
     uint64_t test_dma_addr;
     uint32_t commit;
     uint32_t flow_select;
+    uint32_t rss_select;
     uint32_t tx_map[ILKN_MAX_LANES];
     uint32_t rx_map[ILKN_MAX_LANES];
 } IlknRegisters;
@@ -64,6 +65,7 @@ typedef enum IlknLie {
     ILKN_LIE_NONE,
     ILKN_LIE_LENGTH,
     ILKN_LIE_FLAGS,
+    ILKN_LIE_RECORD,
     ILKN_LIE_RX_HEAD,
     ILKN_LIE_TX_HEAD,
     ILKN_LIE_QUEUE_EVENT,
@@ -107,12 +109,13 @@ typedef struct IlknDefects {
  * @setting: the link's settings
  * @vector: the interrupt vectors
  * @vectors_with_events: a mask of those that have events to post
- * @queue: every queue
- * @queue_of_channel: for each channel, the queue that last ran a ring for it
+ * @queue: every queue, with the secondaries last
+ * @queue_of_channel: for each channel, the primary queue that last ran for it
  * @tx_rings: the TX rings that are running
  * @rx_rings: the RX rings that are running
  * @delivering: RX rings that have both data in their FIFO and a buffer
  * @unpublished: rings whose head word is out of date
+ * @records: where packed records gather for one DMA
  * @scheduler: chooses the next burst
  * @flow: the calendars
  * @link: the transmitter, the receiver and the link's state
@@ -153,6 +156,7 @@ struct IlknCard {
     struct IlknRxRingList rx_rings;
     struct IlknRxRingList delivering;
     struct IlknRingList unpublished;
+    uint8_t *records;
     IlknScheduler scheduler;
 
     IlknFlow flow;
@@ -203,6 +207,21 @@ static inline bool ilkn_is_instant(const IlknCard *card)
 static inline bool ilkn_can_stamp_tx(const IlknCard *card)
 {
     return card->build.clock && card->build.tx_stamp;
+}
+
+static inline bool ilkn_can_pack(const IlknCard *card)
+{
+    return card->build.packed && card->build.rx_stamp;
+}
+
+static inline unsigned ilkn_queue_count(const IlknCard *card)
+{
+    return card->build.queues + card->build.secondaries;
+}
+
+static inline bool ilkn_is_secondary(const IlknQueue *queue)
+{
+    return queue->index >= queue->card->build.queues;
 }
 
 static inline void ilkn_kick(IlknCard *card)

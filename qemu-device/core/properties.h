@@ -17,6 +17,7 @@
     X(UINT32, "lanes", lanes, 4), \
     X(UINT32, "channels", channels, 256), \
     X(UINT32, "queues", queues, 256), \
+    X(UINT32, "secondary-queues", secondaries, 64), \
     X(UINT32, "vectors", vectors, 16), \
     X(SIZE, "fifo-size", fifo_size, 256 << 10), \
     X(UINT32, "calendar-size", calendar_size, ILKN_MAX_CALENDAR), \
@@ -35,6 +36,7 @@
     X(BOOL, "drops", drops, true), \
     X(BOOL, "oob-settings", oob_settings, true), \
     X(BOOL, "flush", flush, true), \
+    X(BOOL, "packed", packed, true), \
     X(TEXT, "timing", timing, NULL), \
     X(UINT32, "timing-seed", timing_seed, 0), \
     X(BOOL, "msix", msix, true), \

@@ -11,6 +11,28 @@ static bool is_in_use(const IlknQueue *queue)
     return queue->tx.ring.active || queue->rx.ring.active;
 }
 
+static bool holds_channel(const IlknQueue *queue)
+{
+    return is_in_use(queue) || queue->secondaries;
+}
+
+/* A secondary has the others through its primary. */
+static bool has_register(const IlknQueue *queue, unsigned offset)
+{
+    const IlknCard *card = queue->card;
+
+    if (offset <= ILKN_QUEUE_REG_ARM) {
+        return true;
+    }
+    if (ilkn_is_secondary(queue)) {
+        return false;
+    }
+    if (offset == ILKN_QUEUE_REG_RSS) {
+        return card->build.secondaries;
+    }
+    return offset < ILKN_QUEUE_REG_PACK_DELAY || ilkn_can_pack(card);
+}
+
 static bool is_enabled(const IlknRing *ring)
 {
     return ring->active && !ilkn_delay_is_pending(&ring->stop);
@@ -24,7 +46,9 @@ static IlknRing *ring_at(IlknQueue *queue, unsigned offset)
 static uint32_t control_of(const IlknRing *ring)
 {
     return ILKN_RING_ENABLE | (ring->checksum ? ILKN_RING_CHECKSUM : 0) |
-           (ring->stamped ? ILKN_RING_STAMP : 0);
+           (ring->stamped ? ILKN_RING_STAMP : 0) |
+           (ring->hashed ? ILKN_RING_HASH : 0) |
+           (ring->packed ? ILKN_RING_PACKED : 0);
 }
 
 static uint32_t read_ring(const IlknRing *ring, unsigned offset)
@@ -64,6 +88,9 @@ uint32_t ilkn_queue_read(IlknQueue *queue, unsigned offset)
     if (offset >= ILKN_TX_RING_BASE) {
         return read_ring(ring_at(queue, offset), offset % RING_BLOCK_SIZE);
     }
+    if (!has_register(queue, offset)) {
+        return 0;
+    }
     switch (offset) {
     case ILKN_QUEUE_REG_CHANNEL:
         return queue->channel;
@@ -87,6 +114,16 @@ uint32_t ilkn_queue_read(IlknQueue *queue, unsigned offset)
     case ILKN_QUEUE_REG_DROPS + 4:
         return queue->card->build.drops ? ilkn_half(queue->rx.drops, offset)
                                         : 0;
+    case ILKN_QUEUE_REG_RSS:
+        return queue->rss.control;
+    case ILKN_QUEUE_REG_PACK_DELAY:
+        return queue->pack_delay;
+    case ILKN_QUEUE_REG_SENT_LEN:
+        return queue->tx.records.sent_len;
+    case ILKN_QUEUE_REG_SENT_PACKETS:
+        return queue->tx.records.sent_packets;
+    case ILKN_QUEUE_REG_SENT_BYTES:
+        return queue->tx.records.sent_bytes;
     default:
         return 0;
     }
@@ -104,22 +141,67 @@ static void G_GNUC_PRINTF(2, 3) refuse(IlknRing *ring, const char *format, ...)
                 ring->name, cause);
 }
 
+const char *ilkn_queue_check_flags(const IlknRing *ring)
+{
+    if (!ring->packed) {
+        return NULL;
+    }
+    if (ilkn_is_secondary(ring->queue)) {
+        return "a secondary queue has no RING_PACKED";
+    }
+    if (ring == &ring->queue->rx.ring &&
+        (!ring->stamped || ring->checksum || ring->hashed)) {
+        return "RING_PACKED needs RING_STAMP, and no other flag";
+    }
+    return NULL;
+}
+
+void ilkn_queue_join(IlknQueue *queue)
+{
+    if (!queue->primary) {
+        queue->primary = queue->card->queue_of_channel[queue->channel];
+        queue->primary->secondaries++;
+    }
+}
+
+static void start_secondary_ring(IlknRing *ring)
+{
+    IlknQueue *queue = ring->queue;
+    IlknQueue *primary = queue->card->queue_of_channel[queue->channel];
+    bool is_rx = ring == &queue->rx.ring;
+
+    if (!primary || !(is_rx ? primary->rx.ring.active : is_in_use(primary))) {
+        refuse(ring, "channel %u has no active %sring in a primary queue",
+               queue->channel, is_rx ? "RX " : "");
+    } else if (is_rx && control_of(ring) != control_of(&primary->rx.ring)) {
+        refuse(ring, "its flags differ from those of queue %u", primary->index);
+    } else {
+        ilkn_queue_join(queue);
+        ilkn_ring_start(ring);
+    }
+}
+
 static void start_ring(IlknRing *ring)
 {
     IlknQueue *queue = ring->queue;
     IlknCard *card = queue->card;
     unsigned channel = queue->channel;
+    const char *wrong_flags = ilkn_queue_check_flags(ring);
 
     if (!ring->size) {
         refuse(ring, "started with no size");
+    } else if (wrong_flags) {
+        refuse(ring, "%s", wrong_flags);
     } else if (channel >= card->build.channels) {
         refuse(ring, "channel %u does not exist", channel);
     } else if (channel > UINT8_MAX &&
                ilkn_active(card, ILKN_SET_MULTI_USE) != ILKN_HW_USE_CHANNEL) {
         refuse(ring, "channel %u needs HW_USE_CHANNEL", channel);
+    } else if (ilkn_is_secondary(queue)) {
+        start_secondary_ring(ring);
     } else if (card->queue_of_channel[channel] &&
                card->queue_of_channel[channel] != queue &&
-               is_in_use(card->queue_of_channel[channel])) {
+               holds_channel(card->queue_of_channel[channel])) {
         refuse(ring, "channel %u belongs to queue %u", channel,
                card->queue_of_channel[channel]->index);
     } else {
@@ -136,8 +218,13 @@ static void stop_ring(IlknRing *ring)
         return;
     }
     ilkn_ring_stop(ring);
-    if (!is_in_use(queue)) {
-        ilkn_event_cancel_queue(queue);
+    if (is_in_use(queue)) {
+        return;
+    }
+    ilkn_event_cancel_queue(queue);
+    if (ilkn_is_secondary(queue)) {
+        queue->primary->secondaries--;
+        queue->primary = NULL;
     }
 }
 
@@ -219,13 +306,22 @@ static void write_tail(IlknRing *ring, uint16_t tail)
     }
 }
 
+static const char *flag_name(uint32_t flags)
+{
+    return flags & ILKN_RING_CHECKSUM ? "RING_CHECKSUM" :
+           flags & ILKN_RING_STAMP ? "RING_STAMP" :
+           flags & ILKN_RING_HASH ? "RING_HASH" : "RING_PACKED";
+}
+
 static void write_control(IlknRing *ring, uint32_t value)
 {
     IlknCard *card = ring->queue->card;
     uint32_t rx_flags = (card->build.checksum ? ILKN_RING_CHECKSUM : 0) |
-                        (card->build.rx_stamp ? ILKN_RING_STAMP : 0);
+                        (card->build.rx_stamp ? ILKN_RING_STAMP : 0) |
+                        (card->build.secondaries ? ILKN_RING_HASH : 0);
 
     if (!ilkn_check_bits(card, "RING_REG_CONTROL", value, ILKN_RING_ENABLE |
+                         (ilkn_can_pack(card) ? ILKN_RING_PACKED : 0) |
                          (ring == &ring->queue->rx.ring ? rx_flags : 0))) {
         return;
     }
@@ -239,11 +335,12 @@ static void write_control(IlknRing *ring, uint32_t value)
     } else if (!ring->active) {
         ring->checksum = value & ILKN_RING_CHECKSUM;
         ring->stamped = value & ILKN_RING_STAMP;
+        ring->hashed = value & ILKN_RING_HASH;
+        ring->packed = value & ILKN_RING_PACKED;
         start_ring(ring);
     } else if (value != control_of(ring)) {
         refuse(ring, "%s changes while active",
-               (value ^ control_of(ring)) & ILKN_RING_CHECKSUM ?
-               "RING_CHECKSUM" : "RING_STAMP");
+               flag_name(value ^ control_of(ring)));
     }
 }
 
@@ -280,9 +377,9 @@ static void write_ring(IlknRing *ring, unsigned offset, uint32_t value)
 }
 
 static void write_binding(IlknQueue *queue, const char *name, uint32_t *field,
-                          uint32_t value, uint32_t max)
+                          uint32_t value, uint32_t max, bool is_fixed)
 {
-    if (is_in_use(queue) && value != *field) {
+    if (is_fixed && value != *field) {
         ilkn_misuse(queue->card, "queue %u: %s changes while a ring is active",
                     queue->index, name);
     } else if (ilkn_check_range(queue->card, name, value, 0, max)) {
@@ -299,17 +396,21 @@ void ilkn_queue_write(IlknQueue *queue, unsigned offset, uint32_t value)
         write_ring(ring_at(queue, offset), offset % RING_BLOCK_SIZE, value);
         return;
     }
+    if (!has_register(queue, offset)) {
+        ilkn_write_reserved(card, "queue", offset, value);
+        return;
+    }
     switch (offset) {
     case ILKN_QUEUE_REG_CHANNEL:
         write_binding(queue, "QUEUE_REG_CHANNEL", &queue->channel, value,
-                      ILKN_MAX_CHANNELS - 1);
+                      ILKN_MAX_CHANNELS - 1, holds_channel(queue));
         if (queue->channel != channel) {
             leave_channel(queue, channel);
         }
         break;
     case ILKN_QUEUE_REG_VECTOR:
         write_binding(queue, "QUEUE_REG_VECTOR", &queue->vector, value,
-                      card->build.vectors - 1);
+                      card->build.vectors - 1, is_in_use(queue));
         break;
     case ILKN_QUEUE_REG_ARM:
         ilkn_queue_arm(queue, value);
@@ -323,7 +424,7 @@ void ilkn_queue_write(IlknQueue *queue, unsigned offset, uint32_t value)
     case ILKN_QUEUE_REG_PRIORITY:
         if (ilkn_check_range(card, "QUEUE_REG_PRIORITY", value, 0,
                              ILKN_MAX_PRIORITY)) {
-            ilkn_scheduler_set_priority(&queue->tx, value);
+            ilkn_scheduler_set_priority(queue, value);
         }
         break;
     case ILKN_QUEUE_REG_MAX_PACKET:
@@ -332,6 +433,16 @@ void ilkn_queue_write(IlknQueue *queue, unsigned offset, uint32_t value)
             queue->max_packet = value;
         }
         break;
+    case ILKN_QUEUE_REG_RSS:
+        ilkn_rss_write_control(queue, value);
+        break;
+    case ILKN_QUEUE_REG_PACK_DELAY:
+        if (ilkn_check_range(card, "QUEUE_REG_PACK_DELAY", value, 0,
+                             UINT16_MAX)) {
+            queue->pack_delay = value;
+        }
+        break;
+    case ILKN_QUEUE_REG_SENT_LEN ... ILKN_QUEUE_REG_SENT_BYTES:
     case ILKN_QUEUE_REG_FIFO_LEVEL:
     case ILKN_QUEUE_REG_OVERFLOWS ... ILKN_QUEUE_REG_DROPS + 4:
         ilkn_refuse_read_only(card, "queue", offset);
@@ -343,7 +454,8 @@ void ilkn_queue_write(IlknQueue *queue, unsigned offset, uint32_t value)
 
 void ilkn_queues_reset(IlknCard *card)
 {
-    for (unsigned index = 0; index < card->build.queues; index++) {
+    /* Backwards, so that a secondary's primary is still there. */
+    for (unsigned index = ilkn_queue_count(card); index--;) {
         IlknQueue *queue = &card->queue[index];
 
         stop_ring(&queue->tx.ring);
@@ -353,7 +465,10 @@ void ilkn_queues_reset(IlknCard *card)
             .index = index,
             .weight = 1,
             .max_packet = ILKN_MAX_PACKET,
+            .primary = index < card->build.queues ? queue : NULL,
+            .tx_channel.queue = queue,
         };
+        TAILQ_INIT(&queue->tx_channel.rings);
         ilkn_ring_init(&queue->tx.ring, queue, "TX");
         ilkn_ring_init(&queue->rx.ring, queue, "RX");
     }

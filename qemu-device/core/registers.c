@@ -10,6 +10,8 @@ typedef enum IlknArea {
     AREA_LINK_COUNTER,
     AREA_SETTING,
     AREA_LANE,
+    AREA_RSS_KEY,
+    AREA_RSS_TABLE,
     AREA_VECTOR,
     AREA_TX_CALENDAR,
     AREA_RX_CALENDAR,
@@ -82,7 +84,8 @@ void ilkn_write_reserved(IlknCard *card, const char *block, unsigned offset,
 
 uint64_t ilkn_card_bar_size(const IlknCard *card)
 {
-    return pow2ceil(ILKN_QUEUE_BASE + card->build.queues * ILKN_QUEUE_STRIDE);
+    return pow2ceil(ILKN_QUEUE_BASE +
+                    ilkn_queue_count(card) * ILKN_QUEUE_STRIDE);
 }
 
 static IlknPlace locate(IlknCard *card, unsigned offset)
@@ -97,6 +100,10 @@ static IlknPlace locate(IlknCard *card, unsigned offset)
                            build->oob_settings ? ILKN_SETTINGS
                                                : ILKN_SET_OOB_DIVIDER },
         [AREA_LANE] = { ILKN_LANE_BASE, ILKN_LANE_STRIDE, build->lanes },
+        [AREA_RSS_KEY] = { ILKN_RSS_KEY_BASE, ILKN_RSS_STRIDE,
+                           build->secondaries ? ILKN_RSS_KEY_WORDS : 0 },
+        [AREA_RSS_TABLE] = { ILKN_RSS_TABLE_BASE, ILKN_RSS_STRIDE,
+                             build->secondaries ? ILKN_RSS_TABLE_SIZE : 0 },
         [AREA_VECTOR] = { ILKN_VECTOR_BASE, ILKN_VECTOR_STRIDE,
                           build->vectors },
         [AREA_TX_CALENDAR] = { ILKN_TX_CALENDAR_BASE, ILKN_ENTRY_STRIDE,
@@ -106,7 +113,8 @@ static IlknPlace locate(IlknCard *card, unsigned offset)
         [AREA_PEER_WORD] = { ILKN_PEER_WORD_BASE, ILKN_PEER_WORD_STRIDE,
                              build->diagnostics ?
                              DIV_ROUND_UP(build->calendar_size, 16) : 0 },
-        [AREA_QUEUE] = { ILKN_QUEUE_BASE, ILKN_QUEUE_STRIDE, build->queues },
+        [AREA_QUEUE] = { ILKN_QUEUE_BASE, ILKN_QUEUE_STRIDE,
+                         ilkn_queue_count(card) },
     };
 
     for (IlknArea area = 0; area < AREA_OTHER; area++) {
@@ -187,6 +195,8 @@ static uint32_t read_other(IlknCard *card, unsigned offset)
                (build->clock ? ILKN_FEATURE_CLOCK : 0) |
                (build->rx_stamp ? ILKN_FEATURE_RX_STAMP : 0) |
                (ilkn_can_stamp_tx(card) ? ILKN_FEATURE_TX_STAMP : 0) |
+               (build->secondaries ? ILKN_FEATURE_RSS : 0) |
+               (ilkn_can_pack(card) ? ILKN_FEATURE_PACKED : 0) |
                (build->checksum ? ILKN_FEATURE_CHECKSUM : 0) |
                (build->checksum && build->segment ? ILKN_FEATURE_SEGMENT : 0) |
                (build->diagnostics ? ILKN_FEATURE_DIAGNOSTICS : 0) |
@@ -202,6 +212,10 @@ static uint32_t read_other(IlknCard *card, unsigned offset)
         return build->channels;
     case ILKN_REG_CAP_QUEUES:
         return build->queues;
+    case ILKN_REG_CAP_SECONDARIES:
+        return build->secondaries;
+    case ILKN_REG_RSS_SELECT:
+        return regs->rss_select;
     case ILKN_REG_CAP_VECTORS:
         return build->vectors;
     case ILKN_REG_CAP_FIFO:
@@ -251,6 +265,11 @@ static bool check_not_resetting(IlknCard *card, unsigned offset)
     return true;
 }
 
+static IlknQueue *rss_selected(IlknCard *card)
+{
+    return &card->queue[card->regs.rss_select];
+}
+
 static uint32_t read_register(IlknCard *card, unsigned offset)
 {
     IlknPlace place = locate(card, offset);
@@ -268,6 +287,10 @@ static uint32_t read_register(IlknCard *card, unsigned offset)
         return read_setting(&card->setting[place.block], place.offset);
     case AREA_LANE:
         return ilkn_lane_read(card, place.block, place.offset);
+    case AREA_RSS_KEY:
+        return rss_selected(card)->rss.key[place.block];
+    case AREA_RSS_TABLE:
+        return rss_selected(card)->rss.table[place.block];
     case AREA_VECTOR:
         return ilkn_vector_read(card, place.block, place.offset);
     case AREA_PEER_WORD:
@@ -348,9 +371,17 @@ static void write_other(IlknCard *card, unsigned offset, uint32_t value)
             card->regs.flow_select = value;
         }
         break;
+    case ILKN_REG_RSS_SELECT:
+        if (!card->build.secondaries) {
+            ilkn_write_reserved(card, "card", offset, value);
+        } else if (ilkn_check_range(card, "REG_RSS_SELECT", value, 0,
+                                    card->build.queues - 1)) {
+            card->regs.rss_select = value;
+        }
+        break;
     case ILKN_REG_ID ... ILKN_REG_ZERO:
     case ILKN_REG_CLOCK ... ILKN_REG_CLOCK + 4:
-    case ILKN_REG_CAP_FEATURES ... ILKN_REG_CAP_DESKEW:
+    case ILKN_REG_CAP_FEATURES ... ILKN_REG_CAP_SECONDARIES:
     case ILKN_REG_LINK_STATUS:
     case ILKN_REG_FLOW_STATE ... ILKN_REG_PEER_BURST_SHORT:
         ilkn_refuse_read_only(card, "card", offset);
@@ -404,6 +435,12 @@ void ilkn_register_write(IlknCard *card, unsigned offset, uint32_t value)
         break;
     case AREA_LANE:
         write_lane(card, place.offset, value);
+        break;
+    case AREA_RSS_KEY:
+        rss_selected(card)->rss.key[place.block] = value;
+        break;
+    case AREA_RSS_TABLE:
+        ilkn_rss_write_entry(rss_selected(card), place.block, value);
         break;
     case AREA_VECTOR:
         ilkn_vector_write(card, place.block, place.offset, value);

@@ -11,7 +11,7 @@
 #ifndef ILKN_CORE_SAVED_H
 #define ILKN_CORE_SAVED_H
 
-#include "card.h"
+#include "rss.h"
 
 typedef struct IlknSaved IlknSaved;
 
@@ -54,10 +54,11 @@ IlknBytes ilkn_saved_bytes(IlknSaved *saved, const char *name, IlknBytes value);
 #define ILKN_SAVED(saved, name, member) \
     ILKN_SAVED_UP_TO(saved, name, member, (typeof(member))UINT64_MAX)
 
-/* state_link.c and state_queue.c: the parts that state.c puts together. */
+/* state_*.c: the parts that state.c puts together. */
 void ilkn_state_settings(IlknCard *card, IlknSaved *saved);
 void ilkn_state_link(IlknCard *card, IlknSaved *saved);
 void ilkn_state_vectors(IlknCard *card, IlknSaved *saved);
 void ilkn_state_queues(IlknCard *card, IlknSaved *saved);
+void ilkn_state_fifo(IlknQueue *queue, IlknSaved *saved);
 
 #endif

@@ -1,13 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The transmit scheduler: strict priorities, and within each a deficit round
- * robin, counted in bytes. A ring that sends more than its quantum sends less
- * in later turns, so the shares hold in packet mode too.
+ * robin, counted in bytes. A channel that sends more than its quantum sends
+ * less in later turns, so the shares hold in packet mode too. A channel's rings
+ * take turns packet by packet.
  */
 #include "internal.h"
 
 /* One burst may read a whole packet, so word times do not bound a run. */
 #define OFFLOAD_BUDGET (1 * MiB)
+
+static IlknTxChannel *channel_of(const IlknTxRing *tx)
+{
+    return &tx->ring.queue->primary->tx_channel;
+}
 
 static bool channel_is_xon(const IlknTxRing *tx)
 {
@@ -29,42 +35,65 @@ IlknTxRing *ilkn_scheduler_held_packet(IlknCard *card)
     return current && !current_may_send(card) ? current : NULL;
 }
 
-static void leave_round(IlknTxRing *tx)
+static void leave_round(IlknTxChannel *channel)
 {
-    IlknScheduler *scheduler = &tx->ring.queue->card->scheduler;
-    unsigned priority = tx->ring.queue->priority;
+    IlknScheduler *scheduler = &channel->queue->card->scheduler;
+    unsigned priority = channel->queue->priority;
 
-    ILKN_LIST_DROP(&scheduler->ready[priority], tx, ready);
+    ILKN_LIST_DROP(&scheduler->ready[priority], channel, ready);
     if (TAILQ_EMPTY(&scheduler->ready[priority])) {
         scheduler->ready_priorities &= ~BIT(priority);
     }
 }
 
-static void join_round(IlknTxRing *tx)
+static void join_round(IlknTxChannel *channel)
 {
-    IlknScheduler *scheduler = &tx->ring.queue->card->scheduler;
-    unsigned priority = tx->ring.queue->priority;
+    IlknScheduler *scheduler = &channel->queue->card->scheduler;
+    unsigned priority = channel->queue->priority;
 
-    ILKN_LIST_ADD(&scheduler->ready[priority], tx, ready);
+    ILKN_LIST_ADD(&scheduler->ready[priority], channel, ready);
     scheduler->ready_priorities |= BIT(priority);
+}
+
+static IlknTxRing *ring_with_work(const IlknTxChannel *channel)
+{
+    IlknTxRing *tx;
+
+    if (channel->open) {
+        return channel->open;
+    }
+    TAILQ_FOREACH(tx, &channel->rings, sharing) {
+        if (ilkn_tx_ring_has_work(tx)) {
+            return tx;
+        }
+    }
+    return NULL;
+}
+
+static void update_round(IlknTxChannel *channel, bool xon)
+{
+    if (xon && ring_with_work(channel)) {
+        join_round(channel);
+    } else {
+        leave_round(channel);
+        channel->credit = MIN(channel->credit, 0);
+    }
 }
 
 void ilkn_scheduler_update(IlknTxRing *tx)
 {
+    IlknTxChannel *channel = channel_of(tx);
+    bool all_held = channel->queue->card->scheduler.all_held;
     bool xon;
 
-    if (!ilkn_ring_is_running(&tx->ring)) {
+    if (TAILQ_EMPTY(&channel->rings)) {
         return;
     }
     xon = channel_is_xon(tx);
-    if (xon && ilkn_tx_ring_has_work(tx)) {
-        join_round(tx);
-    } else {
-        leave_round(tx);
-        tx->credit = MIN(tx->credit, 0);
+    update_round(channel, xon);
+    TAILQ_FOREACH(tx, &channel->rings, sharing) {
+        ilkn_ring_set_xoff(&tx->ring, !xon || all_held);
     }
-    ilkn_ring_set_xoff(&tx->ring,
-                       !xon || tx->ring.queue->card->scheduler.all_held);
 }
 
 void ilkn_scheduler_update_hold(IlknCard *card)
@@ -95,20 +124,36 @@ void ilkn_card_hold_data(IlknCard *card, bool hold)
     card->data_held = hold;
 }
 
-void ilkn_scheduler_set_priority(IlknTxRing *tx, unsigned priority)
+void ilkn_scheduler_set_priority(IlknQueue *queue, unsigned priority)
 {
-    leave_round(tx);
-    tx->ring.queue->priority = priority;
+    leave_round(&queue->tx_channel);
+    queue->priority = priority;
+    ilkn_scheduler_update(&queue->tx);
+}
+
+void ilkn_scheduler_add(IlknTxRing *tx)
+{
+    IlknTxChannel *channel = channel_of(tx);
+
+    if (TAILQ_EMPTY(&channel->rings)) {
+        channel->credit = 0;
+    }
+    TAILQ_INSERT_TAIL(&channel->rings, tx, sharing);
     ilkn_scheduler_update(tx);
 }
 
 void ilkn_scheduler_remove(IlknTxRing *tx)
 {
+    IlknTxChannel *channel = channel_of(tx);
     IlknQueue *queue = tx->ring.queue;
     IlknCard *card = queue->card;
     IlknScheduler *scheduler = &card->scheduler;
 
-    leave_round(tx);
+    ILKN_LIST_DROP(&channel->rings, tx, sharing);
+    if (channel->open == tx) {
+        channel->open = NULL;
+    }
+    update_round(channel, channel_is_xon(tx));
     if (scheduler->eop_pending == tx) {
         /* The packet will never complete, so it must not arrive either. */
         ilkn_tx_abort_eop(&card->link.tx);
@@ -182,34 +227,30 @@ static void make_abort_burst(IlknCard *card, IlknBurst *burst, uint8_t *data)
     scheduler->aborts--;
 }
 
-static void end_turn(IlknTxRing *tx)
-{
-    leave_round(tx);
-    join_round(tx);
-}
-
 static IlknTxRing *next_ring(IlknCard *card)
 {
     IlknScheduler *scheduler = &card->scheduler;
     unsigned priority = 31 - clz32(scheduler->ready_priorities);
 
     for (;;) {
-        IlknTxRing *tx = TAILQ_FIRST(&scheduler->ready[priority]);
+        IlknTxChannel *channel = TAILQ_FIRST(&scheduler->ready[priority]);
 
-        if (tx->credit <= 0) {
-            tx->credit += tx->ring.queue->weight *
-                          ilkn_active(card, ILKN_SET_BURST_MAX);
+        if (channel->credit <= 0) {
+            channel->credit += channel->queue->weight *
+                               ilkn_active(card, ILKN_SET_BURST_MAX);
         }
-        if (tx->credit > 0) {
-            return tx;
+        if (channel->credit > 0) {
+            return ring_with_work(channel);
         }
-        end_turn(tx);
+        leave_round(channel);
+        join_round(channel);
     }
 }
 
 static void charge(IlknCard *card, IlknTxRing *tx, const IlknBurst *burst)
 {
     IlknScheduler *scheduler = &card->scheduler;
+    IlknTxChannel *channel = channel_of(tx);
     bool interleaved = ilkn_active(card, ILKN_SET_TX_MODE) ==
                        ILKN_HW_MODE_INTERLEAVED;
 
@@ -219,9 +260,14 @@ static void charge(IlknCard *card, IlknTxRing *tx, const IlknBurst *burst)
     scheduler->current_was_held &= !burst->sop;
     scheduler->current = interleaved || burst->eop ? NULL : tx;
     scheduler->eop_pending = burst->eop ? tx : NULL;
-    tx->credit -= burst->length;
-    if (tx->credit <= 0 && !scheduler->current) {
-        leave_round(tx);
+    channel->open = burst->eop ? NULL : tx;
+    if (burst->eop && TAILQ_NEXT(tx, sharing)) {
+        TAILQ_REMOVE(&channel->rings, tx, sharing);
+        TAILQ_INSERT_TAIL(&channel->rings, tx, sharing);
+    }
+    channel->credit -= burst->length;
+    if (channel->credit <= 0 && !scheduler->current) {
+        leave_round(channel);
     }
 }
 
@@ -244,7 +290,7 @@ bool ilkn_scheduler_next_burst(void *opaque, IlknBurst *burst, uint8_t *data)
         if (taken) {
             charge(card, tx, burst);
         }
-        ilkn_scheduler_update(tx);
+        update_round(channel_of(tx), channel_is_xon(tx));
         if (taken) {
             ilkn_flow_count_burst(card, burst->length);
             return true;
@@ -261,10 +307,6 @@ void ilkn_scheduler_packet_sent(void *opaque, unsigned channel, uint64_t tag)
 
     if (tx) {
         card->scheduler.eop_pending = NULL;
-        if (ilkn_offload_has_more(&tx->offload)) {
-            tx->segments_sent++;
-        } else {
-            ilkn_tx_ring_complete_chain(tx);
-        }
+        ilkn_tx_ring_packet_sent(tx);
     }
 }

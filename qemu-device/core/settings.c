@@ -110,7 +110,7 @@ static bool check_direction(const IlknCard *card, bool tx, char *why)
 
 static bool any_ring_is_active(const IlknCard *card)
 {
-    for (unsigned i = 0; i < card->build.queues; i++) {
+    for (unsigned i = 0; i < ilkn_queue_count(card); i++) {
         if (card->queue[i].tx.ring.active || card->queue[i].rx.ring.active) {
             return true;
         }

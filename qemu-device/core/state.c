@@ -69,6 +69,8 @@ static void registers(IlknCard *card, IlknSaved *saved)
     ILKN_SAVED(saved, "scratch", regs->scratch);
     ILKN_SAVED_UP_TO(saved, "flow-select", regs->flow_select,
                      card->build.channels - 1);
+    ILKN_SAVED_UP_TO(saved, "rss-select", regs->rss_select,
+                     card->build.secondaries ? card->build.queues - 1 : 0);
     ILKN_SAVED(saved, "commit-refused", refused);
     ILKN_SAVED(saved, "test-dma-addr", regs->test_dma_addr);
     ILKN_SAVED_UP_TO(saved, "test-dma-len", regs->test_dma_len,

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The saved state of the vectors, the queues, their rings and their FIFOs. */
+/* The saved state of the vectors, the queues and their rings. */
 #include "internal.h"
 #include "saved.h"
 
 #define RING_ALIGNMENT      64
 #define HEAD_ALIGNMENT      4
-#define MAX_MODERATION_NS \
-    (ILKN_FIELD_GET(ILKN_COALESCE_USECS, UINT32_MAX) * SCALE_US)
+#define MAX_TIMER_NS        (UINT16_MAX * SCALE_US)
 
 static void address(IlknSaved *saved, const char *name, uint64_t *addr,
                     unsigned alignment)
@@ -15,6 +14,29 @@ static void address(IlknSaved *saved, const char *name, uint64_t *addr,
     ilkn_saved_require(saved, *addr % alignment == 0,
                        "%s 0x%" PRIx64 " is not a multiple of %u", name, *addr,
                        alignment);
+}
+
+/* Big-endian, without the zeros at the end */
+static void words(IlknSaved *saved, const char *name, uint32_t *word,
+                  size_t count)
+{
+    g_autofree uint32_t *stored = g_new0(uint32_t, count);
+    IlknBytes bytes = { (uint8_t *)stored, 0 };
+
+    for (size_t i = 0; i < count; i++) {
+        stored[i] = htobe32(word[i]);
+        bytes.size = word[i] ? (i + 1) * sizeof(*word) : bytes.size;
+    }
+    bytes = ilkn_saved_bytes(saved, name, bytes);
+    ilkn_saved_require(saved, bytes.size % sizeof(*word) == 0 &&
+                       bytes.size <= count * sizeof(*word),
+                       "%s cannot have %zu bytes", name, bytes.size);
+    if (ilkn_saved_is_loading(saved) && bytes.size) {
+        memcpy(stored, bytes.data, bytes.size);
+        for (size_t i = 0; i < count; i++) {
+            word[i] = be32toh(stored[i]);
+        }
+    }
 }
 
 static void ring_size(IlknSaved *saved, uint32_t *size, bool in_use)
@@ -47,25 +69,30 @@ void ilkn_state_vectors(IlknCard *card, IlknSaved *saved)
     }
 }
 
-static bool owns_channel(const IlknQueue *queue)
+static IlknQueue *primary_of_channel(const IlknQueue *queue)
 {
     const IlknCard *card = queue->card;
 
-    return queue->channel < card->build.channels &&
-           card->queue_of_channel[queue->channel] == queue;
+    return queue->channel < card->build.channels ?
+           card->queue_of_channel[queue->channel] : NULL;
 }
 
 static void start(IlknRing *ring, IlknSaved *saved, bool halted)
 {
+    const char *wrong_flags = ilkn_queue_check_flags(ring);
     IlknQueue *queue = ring->queue;
+    IlknQueue *primary = primary_of_channel(queue);
 
-    ilkn_saved_require(saved, owns_channel(queue),
+    ilkn_saved_require(saved, ilkn_is_secondary(queue) ? !!primary
+                                                       : primary == queue,
                        "it is active, and its queue has no channel");
+    ilkn_saved_require(saved, !wrong_flags, "%s", wrong_flags);
     ilkn_saved_require(saved, queue->channel <= UINT8_MAX ||
                        ilkn_active(queue->card, ILKN_SET_MULTI_USE) ==
                        ILKN_HW_USE_CHANNEL,
                        "channel %u needs HW_USE_CHANNEL", queue->channel);
     if (ilkn_saved_is_loading(saved)) {
+        ilkn_queue_join(queue);
         ilkn_ring_start(ring);
         if (halted) {
             ilkn_ring_set_halted(ring);
@@ -100,23 +127,28 @@ static void indices(IlknRing *ring, IlknSaved *saved)
 }
 
 /* Times are saved as durations, which suit any clock. */
-static void arming(IlknRing *ring, IlknSaved *saved)
+static void timer(IlknCard *card, IlknSaved *saved, const char *name,
+                  IlknTimer *timer)
 {
-    IlknCard *card = ring->queue->card;
     uint64_t left = 0;
 
-    if (ilkn_timer_is_pending(&ring->moderation)) {
-        left = MAX(ring->moderation.deadline - ilkn_card_now(card), 1);
+    if (ilkn_timer_is_pending(timer)) {
+        left = MAX(timer->deadline - ilkn_card_now(card), 1);
     }
+    ILKN_SAVED_UP_TO(saved, name, left, MAX_TIMER_NS);
+    if (ilkn_saved_is_loading(saved) && left) {
+        ilkn_timer_start(card, timer, left);
+    }
+}
+
+static void arming(IlknRing *ring, IlknSaved *saved)
+{
     ILKN_SAVED_UP_TO(saved, "armed", ring->armed, ring->active);
     if (!ring->armed) {
         return;
     }
     ILKN_SAVED_UP_TO(saved, "armed-head", ring->armed_head, ILKN_ARM_TX_HEAD);
-    ILKN_SAVED_UP_TO(saved, "moderation-ns", left, MAX_MODERATION_NS);
-    if (ilkn_saved_is_loading(saved) && left) {
-        ilkn_timer_start(card, &ring->moderation, left);
-    }
+    timer(ring->queue->card, saved, "moderation-ns", &ring->moderation);
 }
 
 static void flow_control(IlknRing *ring, IlknSaved *saved)
@@ -136,6 +168,8 @@ static void any_ring(IlknRing *ring, IlknSaved *saved)
 {
     bool active = ring->active, halted = ring->halted;
 
+    ILKN_SAVED_UP_TO(saved, "packed", ring->packed,
+                     ilkn_can_pack(ring->queue->card));
     ILKN_SAVED(saved, "active", active);
     ILKN_SAVED_UP_TO(saved, "halted", halted, active);
     address(saved, "addr", &ring->addr, RING_ALIGNMENT);
@@ -159,11 +193,15 @@ static void tx_ring(IlknTxRing *tx, IlknSaved *saved)
 {
     ilkn_saved_enter(saved, "queue%u.tx", tx->ring.queue->index);
     any_ring(&tx->ring, saved);
+    ILKN_SAVED(saved, "sent-len", tx->records.sent_len);
+    ILKN_SAVED(saved, "sent-packets", tx->records.sent_packets);
+    ILKN_SAVED(saved, "sent-bytes", tx->records.sent_bytes);
+    ILKN_SAVED(saved, "refused", tx->records.refused);
     if (tx->ring.active) {
-        ILKN_SAVED_UP_TO(saved, "stamp-unwritten", tx->stamp_unwritten,
+        ILKN_SAVED_UP_TO(saved, "stamp-unwritten", tx->unwritten,
                          tx->ring.head != tx->ring.published);
     }
-    if (tx->ring.active && tx->stamp_unwritten) {
+    if (tx->ring.active && tx->unwritten) {
         ILKN_SAVED(saved, "sop-time", tx->sop_time);
     }
     if (!ilkn_ring_is_running(&tx->ring)) {
@@ -185,6 +223,7 @@ static void rx_descriptors(IlknRxRing *rx, IlknSaved *saved)
     size_t slot = ilkn_ring_slot_size(ring);
     IlknBytes bytes;
     unsigned count;
+    uint32_t used;
 
     ILKN_SAVED_UP_TO(saved, "unwritten", completed,
                      (uint16_t)(ring->head - ring->published));
@@ -194,7 +233,7 @@ static void rx_descriptors(IlknRxRing *rx, IlknSaved *saved)
     }
     rx->written_back = ring->head - completed;
     first = ilkn_ring_desc(ring, rx->written_back);
-    count = completed + (rx->filled && !ring->halted);
+    count = completed + ((rx->filled || rx->records.open) && !ring->halted);
     bytes = (IlknBytes) { (uint8_t *)first, count * slot };
     bytes = ilkn_saved_bytes(saved, "descriptors", bytes);
 
@@ -208,141 +247,43 @@ static void rx_descriptors(IlknRxRing *rx, IlknSaved *saved)
     }
     memcpy(first, bytes.data, bytes.size);
     ring->fetched = rx->written_back + count;
-    ilkn_saved_require(saved, !rx->filled || (rx->filled % 8 == 0 &&
-                       rx->filled <
-                       le32toh(ilkn_ring_desc(ring, ring->head)->len)),
-                       "filled %u does not fit its buffer", rx->filled);
+    used = rx->records.open ? ILKN_RECORD_HEADER + rx->records.open
+                            : rx->filled;
+    ilkn_saved_require(saved, !used || (used % 8 == 0 &&
+                       !(rx->filled && rx->records.open) &&
+                       used < le32toh(ilkn_ring_desc(ring, ring->head)->len)),
+                       "filled %u does not fit its buffer", used);
 }
 
-/*
- * A FIFO is saved as columns with a row for each record, so that a later
- * release can add a column. An unfinished packet is left out, as the loss of
- * the link voids it.
- */
-enum { LENGTHS, FLAGS, USERS, DATA, STAMPS, COLUMNS };
-
-/* The halves of the time and of the number, on a ring with RING_STAMP */
-#define STAMP_CELLS 4
-
-static const char *const column_names[COLUMNS] = {
-    "fifo-lengths", "fifo-flags", "fifo-users", "fifo-data", "fifo-stamps",
-};
-
-static void append_cell(GByteArray *column, uint32_t value)
+static void steering(IlknRxRing *rx, IlknSaved *saved)
 {
-    value = htobe32(value);
-    g_byte_array_append(column, (uint8_t *)&value, sizeof(value));
+    IlknSteering *steering = &rx->steering;
+    IlknCard *card = rx->ring.queue->card;
+    bool may = card->build.secondaries && !rx->ring.packed;
+
+    ILKN_SAVED_UP_TO(saved, "hashed-front", steering->hashed, may);
+    ILKN_SAVED(saved, "hash", steering->hash);
+    ILKN_SAVED_UP_TO(saved, "hash-type", steering->hash_type, ILKN_HASH_L4);
+    ILKN_SAVED_UP_TO(saved, "begun", steering->begun, !rx->ring.packed);
+    ILKN_SAVED_UP_TO(saved, "dropping", steering->dropping, may);
+    ILKN_SAVED(saved, "entry", steering->entry);
+    ilkn_saved_require(saved, ilkn_rss_is_entry(card, steering->entry),
+                       "entry %u is no secondary queue", steering->entry);
 }
 
-static uint32_t cell(IlknBytes column, size_t row)
+static void rx_records(IlknRxRing *rx, IlknSaved *saved)
 {
-    uint32_t value;
+    IlknRxRecords *records = &rx->records;
 
-    memcpy(&value, column.data + row * sizeof(value), sizeof(value));
-    return be32toh(value);
-}
-
-static void append_stamp(GByteArray *column, IlknStamp stamp)
-{
-    append_cell(column, stamp.time >> 32);
-    append_cell(column, stamp.time);
-    append_cell(column, stamp.number >> 32);
-    append_cell(column, stamp.number);
-}
-
-static IlknStamp stamp_in(IlknBytes column, size_t row)
-{
-    size_t at = row * STAMP_CELLS;
-
-    if (!column.size) {
-        return (IlknStamp) { };
-    }
-    return (IlknStamp) {
-        (uint64_t)cell(column, at) << 32 | cell(column, at + 1),
-        (uint64_t)cell(column, at + 2) << 32 | cell(column, at + 3),
-    };
-}
-
-static void save_fifo(const IlknRxRing *rx, IlknSaved *saved)
-{
-    const IlknFifo *fifo = &rx->fifo;
-    GByteArray *column[COLUMNS];
-    uint32_t offset = 0;
-
-    for (unsigned i = 0; i < COLUMNS; i++) {
-        column[i] = g_byte_array_new();
-    }
-    for (uint32_t row = 0; row < fifo->records; row++) {
-        const IlknFifoRecord *record = ilkn_fifo_record(fifo, row);
-        size_t at = column[DATA]->len;
-
-        if (!record->flags) {
-            break;
-        }
-        append_cell(column[LENGTHS], record->bytes);
-        append_cell(column[FLAGS], record->flags);
-        append_cell(column[USERS], record->user);
-        if (rx->ring.stamped) {
-            append_stamp(column[STAMPS], record->stamp);
-        }
-        if (record->bytes) {
-            g_byte_array_set_size(column[DATA], at + record->bytes);
-            ilkn_fifo_copy(fifo, offset, column[DATA]->data + at,
-                           record->bytes);
-        }
-        offset += ROUND_UP(record->bytes, 8);
-    }
-    for (unsigned i = 0; i < COLUMNS; i++) {
-        ilkn_saved_bytes(saved, column_names[i],
-                         (IlknBytes) { column[i]->data, column[i]->len });
-        g_byte_array_unref(column[i]);
-    }
-}
-
-static bool load_record(IlknFifo *fifo, uint32_t bytes, uint32_t flags,
-                        uint32_t user, IlknStamp stamp, IlknBytes *data)
-{
-    uint32_t errors = flags & ILKN_DESC_ERRORS;
-
-    if (flags != (ILKN_DESC_EOP | errors) || user > UINT8_MAX ||
-        bytes > MIN(data->size, ILKN_MAX_PACKET) || !bytes == !errors) {
-        return false;
-    }
-    if (errors) {
-        ilkn_fifo_push_error(fifo, errors, stamp);
-        return true;
-    }
-    data->data += bytes;
-    data->size -= bytes;
-    return ilkn_fifo_push(fifo, data->data - bytes, bytes, true, user, stamp);
-}
-
-static void load_fifo(IlknRxRing *rx, IlknSaved *saved)
-{
-    IlknFifo *fifo = &rx->fifo;
-    IlknBytes column[COLUMNS];
-    size_t size;
-
-    for (unsigned i = 0; i < COLUMNS; i++) {
-        column[i] = ilkn_saved_bytes(saved, column_names[i], (IlknBytes) { });
-    }
-    size = column[LENGTHS].size;
-    ilkn_saved_require(saved, size % sizeof(uint32_t) == 0 &&
-                       column[FLAGS].size == size &&
-                       column[USERS].size == size && column[STAMPS].size ==
-                       (rx->ring.stamped ? STAMP_CELLS * size : 0),
-                       "the columns of its FIFO differ in length");
-    for (size_t row = 0;
-         row < size / sizeof(uint32_t) && ilkn_saved_is_loading(saved); row++) {
-        ilkn_saved_require(saved, load_record(fifo, cell(column[LENGTHS], row),
-                                              cell(column[FLAGS], row),
-                                              cell(column[USERS], row),
-                                              stamp_in(column[STAMPS], row),
-                                              &column[DATA]),
-                           "record %zu of its FIFO is impossible", row);
-    }
-    ilkn_saved_require(saved, !column[DATA].size,
-                       "its FIFO has data that is in no record");
+    ILKN_SAVED_UP_TO(saved, "open", records->open, ILKN_MAX_PACKET);
+    ILKN_SAVED(saved, "packets", records->packets);
+    ILKN_SAVED(saved, "bytes", records->bytes);
+    ILKN_SAVED(saved, "first-time", records->first.time);
+    ILKN_SAVED(saved, "first-number", records->first.number);
+    ILKN_SAVED(saved, "last-time", records->last.time);
+    ILKN_SAVED(saved, "last-number", records->last.number);
+    ILKN_SAVED(saved, "due", records->due);
+    timer(rx->ring.queue->card, saved, "delay-ns", &records->delay);
 }
 
 static void rx_ring(IlknRxRing *rx, IlknSaved *saved)
@@ -355,34 +296,58 @@ static void rx_ring(IlknRxRing *rx, IlknSaved *saved)
                      queue->card->build.checksum);
     ILKN_SAVED_UP_TO(saved, "stamped", ring->stamped,
                      queue->card->build.rx_stamp);
+    ILKN_SAVED_UP_TO(saved, "hashed", ring->hashed,
+                     !!queue->card->build.secondaries);
     any_ring(ring, saved);
     ILKN_SAVED(saved, "overflows", rx->overflows);
     ILKN_SAVED(saved, "discards", rx->discards);
     ILKN_SAVED(saved, "drops", rx->drops);
     ILKN_SAVED(saved, "seen-boundary", rx->seen_boundary);
+    if (ring->packed && ilkn_ring_is_running(ring)) {
+        rx_records(rx, saved);
+    }
     if (ring->active) {
         rx_descriptors(rx, saved);
     }
     if (!ilkn_ring_is_running(ring)) {
         return;
     }
-    if (ilkn_saved_is_saving(saved)) {
-        save_fifo(rx, saved);
-    } else if (ilkn_saved_is_loading(saved)) {
-        load_fifo(rx, saved);
-        ilkn_flow_set_fifo(queue->card, queue->channel, true, ring->xoff);
+    if (ilkn_is_secondary(queue)) {
+        bool cut_off = !rx->source;
+
+        ILKN_SAVED(saved, "cut-off", cut_off);
+        rx->source = cut_off ? NULL : rx->source;
+    } else {
+        steering(rx, saved);
+        ilkn_state_fifo(queue, saved);
+    }
+}
+
+static void rss(IlknQueue *queue, IlknSaved *saved)
+{
+    IlknRss *rss = &queue->rss;
+
+    ILKN_SAVED(saved, "rss", rss->control);
+    ilkn_saved_require(saved, ilkn_rss_is_control(rss->control),
+                       "rss 0x%x is impossible", rss->control);
+    words(saved, "rss-key", rss->key, ILKN_RSS_KEY_WORDS);
+    words(saved, "rss-table", rss->table, ILKN_RSS_TABLE_SIZE);
+    for (unsigned i = 0; i < ILKN_RSS_TABLE_SIZE; i++) {
+        ilkn_saved_require(saved, ilkn_rss_is_entry(queue->card, rss->table[i]),
+                           "entry %u is no secondary queue", rss->table[i]);
     }
 }
 
 static void binding(IlknQueue *queue, IlknSaved *saved)
 {
     IlknCard *card = queue->card;
-    bool owner = owns_channel(queue);
+    bool owner = primary_of_channel(queue) == queue;
 
     ILKN_SAVED_UP_TO(saved, "channel", queue->channel, ILKN_MAX_CHANNELS - 1);
     ILKN_SAVED_UP_TO(saved, "vector", queue->vector, card->build.vectors - 1);
     ILKN_SAVED_UP_TO(saved, "owns-channel", owner,
-                     queue->channel < card->build.channels);
+                     queue->channel < card->build.channels &&
+                     !ilkn_is_secondary(queue));
     if (owner && ilkn_saved_is_loading(saved)) {
         ilkn_saved_require(saved, !card->queue_of_channel[queue->channel],
                            "channel %u belongs to another queue",
@@ -403,6 +368,12 @@ static void one_queue(IlknQueue *queue, IlknSaved *saved)
     queue->max_packet = ilkn_saved_number(saved, "max-packet",
                                           queue->max_packet, ILKN_MAX_PACKET, 1,
                                           ILKN_MAX_PACKET);
+    if (ilkn_can_pack(queue->card)) {
+        ILKN_SAVED_UP_TO(saved, "pack-delay", queue->pack_delay, UINT16_MAX);
+    }
+    if (queue->card->build.secondaries && !ilkn_is_secondary(queue)) {
+        rss(queue, saved);
+    }
     tx_ring(&queue->tx, saved);
     rx_ring(&queue->rx, saved);
 
@@ -416,7 +387,7 @@ static void one_queue(IlknQueue *queue, IlknSaved *saved)
 
 void ilkn_state_queues(IlknCard *card, IlknSaved *saved)
 {
-    for (unsigned index = 0; index < card->build.queues; index++) {
+    for (unsigned index = 0; index < ilkn_queue_count(card); index++) {
         one_queue(&card->queue[index], saved);
     }
     if (ilkn_saved_is_loading(saved)) {

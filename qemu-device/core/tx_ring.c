@@ -2,7 +2,10 @@
 /* A TX ring: descriptor chains in, bursts out. */
 #include "internal.h"
 
-#define STAGE_SIZE (2 * ILKN_MAX_BURST)
+static uint32_t stage_size(const IlknTxRing *tx)
+{
+    return tx->ring.packed ? 16 * KiB : 2 * ILKN_MAX_BURST;
+}
 
 void ilkn_tx_ring_start(IlknTxRing *tx)
 {
@@ -13,11 +16,11 @@ void ilkn_tx_ring_start(IlknTxRing *tx)
     tx->partial_chain = false;
     tx->staged = 0;
     tx->segments_sent = 0;
-    tx->stamp_unwritten = false;
-    tx->credit = 0;
-    tx->stage = g_malloc(STAGE_SIZE);
+    tx->unwritten = false;
+    tx->records = (IlknTxRecords) { };
+    tx->stage = g_malloc(stage_size(tx));
     TAILQ_INSERT_TAIL(&tx->ring.queue->card->tx_rings, tx, running);
-    ilkn_scheduler_update(tx);
+    ilkn_scheduler_add(tx);
 }
 
 void ilkn_tx_ring_end(IlknTxRing *tx)
@@ -49,37 +52,52 @@ bool ilkn_tx_ring_has_work(IlknTxRing *tx)
 {
     return ilkn_ring_is_running(&tx->ring) &&
            (tx->left || ilkn_offload_has_more(&tx->offload) ||
-            may_have_chain(tx));
+            tx->records.left || may_have_chain(tx));
 }
 
 void ilkn_tx_ring_complete_chain(IlknTxRing *tx)
 {
     tx->segments_sent = 0;
-    tx->stamp_unwritten = tx->wants_stamp;
+    tx->unwritten = tx->wants_stamp || tx->ring.packed;
     ilkn_ring_complete(&tx->ring, tx->chain_end);
+}
+
+void ilkn_tx_ring_packet_sent(IlknTxRing *tx)
+{
+    if (tx->ring.packed) {
+        ilkn_tx_packed_packet_sent(tx);
+    } else if (ilkn_offload_has_more(&tx->offload)) {
+        tx->segments_sent++;
+    } else {
+        ilkn_tx_ring_complete_chain(tx);
+    }
 }
 
 /* An EOP can leave while bus mastering is off, so this comes apart from it. */
 void ilkn_tx_ring_write_back(IlknTxRing *tx)
 {
     IlknRing *ring = &tx->ring;
-    uint64_t addr = ilkn_ring_slot_addr(ring, ring->head - 1);
-    uint64_t time = htole64(tx->sop_time);
+    struct ilkn_desc done;
+    uint64_t addr;
 
-    if (!tx->stamp_unwritten) {
+    if (!tx->unwritten) {
         return;
     }
-    tx->stamp_unwritten = false;
-    if (!ilkn_post_ordered(ring->queue->card, &ring->in_flight, addr, &time,
-                           sizeof(time))) {
-        ilkn_ring_halt(ring, "DMA error writing a stamp at 0x%" PRIx64, addr);
+    tx->unwritten = false;
+    addr = ilkn_ring_slot_addr(ring, ring->head - 1);
+    done = ring->packed ? ilkn_tx_packed_take_completion(tx) :
+           (struct ilkn_desc) { .time = htole64(tx->sop_time) };
+    if (!ilkn_post_ordered(ring->queue->card, &ring->in_flight, addr, &done,
+                           ring->packed ? sizeof(done) : sizeof(done.time))) {
+        ilkn_ring_halt(ring, "DMA error writing %s at 0x%" PRIx64,
+                       ring->packed ? "totals" : "a stamp", addr);
     }
 }
 
 static bool has_legal_flags(IlknRing *ring, uint16_t flags)
 {
     return !(flags & ~ILKN_DESC_EOP) ||
-           (flags == (ILKN_DESC_EOP | ILKN_DESC_STAMP) &&
+           (flags == (ILKN_DESC_EOP | ILKN_DESC_STAMP) && !ring->packed &&
             ilkn_can_stamp_tx(ring->queue->card));
 }
 
@@ -90,9 +108,10 @@ static bool check_descriptor(IlknRing *ring, uint16_t index, uint32_t so_far)
 
     if (!length) {
         ilkn_ring_halt(ring, "descriptor %u has length 0", index);
-    } else if (length > ILKN_MAX_PACKET - so_far) {
-        ilkn_ring_halt(ring, "descriptor %u makes its packet longer than %u "
-                       "bytes", index, ILKN_MAX_PACKET);
+    } else if (length > ilkn_ring_longest_buffer(ring) - so_far) {
+        ilkn_ring_halt(ring, "descriptor %u makes its %s longer than %u bytes",
+                       index, ring->packed ? "chain" : "packet",
+                       ilkn_ring_longest_buffer(ring));
     } else if (!has_legal_flags(ring, le16toh(desc->flags)) || desc->reserved) {
         ilkn_ring_halt(ring, "descriptor %u sets reserved bits", index);
     }
@@ -103,8 +122,9 @@ static bool asks_for_offload(IlknRing *ring, uint16_t index)
 {
     const struct ilkn_desc *desc = ilkn_ring_desc(ring, index);
 
-    return ring->queue->card->build.checksum && !desc->len && !desc->reserved &&
-           le16toh(desc->flags) == ILKN_DESC_OFFLOAD;
+    return le16toh(desc->flags) == ILKN_DESC_OFFLOAD && !desc->len &&
+           !desc->reserved && !ring->packed &&
+           ring->queue->card->build.checksum;
 }
 
 static bool find_chain(IlknTxRing *tx)
@@ -133,7 +153,7 @@ static bool find_chain(IlknTxRing *tx)
         length += le32toh(desc->len);
         if (le16toh(desc->flags) & ILKN_DESC_EOP) {
             tx->chain_end = index + 1;
-            tx->left = length;
+            tx->unread = length;
             tx->wants_stamp = le16toh(desc->flags) & ILKN_DESC_STAMP;
             tx->user = ilkn_ring_desc(ring, first)->user;
             tx->source = first;
@@ -146,23 +166,29 @@ static bool find_chain(IlknTxRing *tx)
     return false;
 }
 
+bool ilkn_tx_ring_take_chain(IlknTxRing *tx)
+{
+    ilkn_tx_ring_write_back(tx);
+    return !tx->ring.halted && find_chain(tx);
+}
+
+/* With @to NULL, it only passes over the bytes. */
 static bool read_chain(IlknTxRing *tx, uint8_t *to, uint32_t wanted)
 {
     IlknRing *ring = &tx->ring;
 
-    while (wanted) {
+    for (uint32_t done = 0, bytes; done < wanted; done += bytes) {
         const struct ilkn_desc *desc = ilkn_ring_desc(ring, tx->source);
         uint64_t addr = le64toh(desc->addr) + tx->source_offset;
         uint32_t in_buffer = le32toh(desc->len) - tx->source_offset;
-        uint32_t bytes = MIN(in_buffer, wanted);
 
-        if (!ilkn_prefetch_read(tx, addr, to, bytes)) {
+        bytes = MIN(in_buffer, wanted - done);
+        if (to && !ilkn_prefetch_read(tx, addr, to + done, bytes)) {
             ilkn_ring_halt(ring, "DMA error reading a buffer at 0x%" PRIx64,
                            addr);
             return false;
         }
-        to += bytes;
-        wanted -= bytes;
+        tx->unread -= bytes;
         tx->source_offset += bytes;
         if (bytes == in_buffer) {
             ilkn_prefetch_release(tx, tx->source++);
@@ -172,16 +198,33 @@ static bool read_chain(IlknTxRing *tx, uint8_t *to, uint32_t wanted)
     return true;
 }
 
+void ilkn_tx_ring_skip(IlknTxRing *tx, uint32_t bytes)
+{
+    read_chain(tx, NULL, bytes);
+}
+
 static bool fill_stage(IlknTxRing *tx)
 {
     uint32_t kept = tx->staged;
+    uint32_t bytes = MIN(tx->unread, stage_size(tx) - kept);
 
     if (kept) {
         memmove(tx->stage, tx->ahead, kept);
     }
     tx->ahead = tx->stage;
-    tx->staged = MIN(tx->left, STAGE_SIZE);
-    return read_chain(tx, tx->stage + kept, tx->staged - kept);
+    tx->staged += bytes;
+    return read_chain(tx, tx->stage + kept, bytes);
+}
+
+bool ilkn_tx_ring_take_bytes(IlknTxRing *tx, void *to, uint32_t bytes)
+{
+    if (tx->staged < bytes && !fill_stage(tx)) {
+        return false;
+    }
+    memcpy(to, tx->ahead, bytes);
+    tx->ahead += bytes;
+    tx->staged -= bytes;
+    return true;
 }
 
 /* A checksum comes before the bytes that it covers, so all are read first. */
@@ -204,11 +247,14 @@ static bool load_offload(IlknTxRing *tx)
 
 static bool start_packet(IlknTxRing *tx)
 {
+    if (tx->ring.packed) {
+        return ilkn_tx_packed_start_packet(tx);
+    }
     if (!ilkn_offload_has_more(&tx->offload)) {
-        ilkn_tx_ring_write_back(tx);
-        if (tx->ring.halted || !find_chain(tx)) {
+        if (!ilkn_tx_ring_take_chain(tx)) {
             return false;
         }
+        tx->left = tx->unread;
         if (!asks_for_offload(&tx->ring, tx->source)) {
             return true;
         }
@@ -233,12 +279,9 @@ bool ilkn_tx_ring_take_burst(IlknTxRing *tx, IlknBurst *burst, uint8_t *data)
         return false;
     }
     length = ilkn_burst_size(&card->link.tx.settings, tx->left);
-    if (tx->staged < length && !fill_stage(tx)) {
+    if (!ilkn_tx_ring_take_bytes(tx, data, length)) {
         return false;
     }
-    memcpy(data, tx->ahead, length);
-    tx->ahead += length;
-    tx->staged -= length;
     tx->left -= length;
 
     burst->length = length;

@@ -323,10 +323,10 @@ class Queue(Block):
 
 
 class Ring(Block):
-    def __init__(self, queue, offset, size, stamped=False):
+    def __init__(self, queue, offset, size, stamped=False, slot_size=None):
         super().__init__(queue.card, queue.offset + offset)
         self.queue, self.size, self.stamped = queue, size, stamped
-        self.slot_size = DESCRIPTOR.size + STAMP.size * stamped
+        self.slot_size = slot_size or DESCRIPTOR.size + STAMP.size * stamped
         self.address = self.machine.allocate(size * self.slot_size)
         self.head_address = self.machine.allocate(4)
         self.write64(hw.RING_REG_ADDR, self.machine.bus(self.address))
@@ -400,8 +400,9 @@ class TxRing(Ring):
 
 
 class RxRing(Ring):
-    def __init__(self, queue, size=64, buffer_size=2048, stamped=False):
-        super().__init__(queue, hw.RX_RING_BASE, size, stamped)
+    def __init__(self, queue, size=64, buffer_size=2048, stamped=False,
+                 slot_size=None):
+        super().__init__(queue, hw.RX_RING_BASE, size, stamped, slot_size)
         self.buffer_size = buffer_size
         self._buffers = self.machine.allocate(size * buffer_size + 1) + 1
 

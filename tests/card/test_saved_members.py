@@ -35,10 +35,10 @@ MEMBERS = {
             delivering unpublished timers""",
         RESENT: "scheduler",
         SETTLED: """in_run reset_pending timing posted pending_reads
-            register_writes"""},
+            register_writes records"""},
     "IlknRegisters": {
         SAVED: """scratch test_dma test_dma_len test_dma_addr commit
-            flow_select tx_map rx_map"""},
+            flow_select rss_select tx_map rx_map"""},
     "IlknClock": {SAVED: "last_stamp rx_packets", SETTLED: "on_lanes"},
     "IlknStamp": {SAVED: "time number"},
     "IlknSetting": {SAVED: "staged active", HOST: "min max"},
@@ -51,24 +51,32 @@ MEMBERS = {
         SAVED: "interrupts_to_lose wraps_at_4k pulled",
         DERIVED: "stuck lie lie_value"},
     "IlknQueue": {
-        SAVED: "channel vector weight priority max_packet waiting tx rx",
-        DERIVED: "card index"},
+        SAVED: """channel vector weight priority max_packet pack_delay rss
+            waiting tx rx""",
+        DERIVED: "card index primary secondaries",
+        RESENT: "tx_channel"},
+    "IlknRss": {SAVED: "control key table"},
+    "IlknSteering": {SAVED: "hashed hash hash_type begun dropping entry"},
+    "IlknRxRecords": {SAVED: "open packets bytes first last due delay"},
+    "IlknTxRecords": {
+        SAVED: "sent_len sent_packets sent_bytes refused",
+        RESENT: "chain_len left packet_len"},
     "IlknRing": {
-        SAVED: """addr head_addr size coalesce checksum stamped active halted
-            published head tail unpublished armed armed_head moderation xoff
-            xoff_count xoff_ns""",
+        SAVED: """addr head_addr size coalesce checksum stamped hashed packed
+            active halted published head tail unpublished armed armed_head
+            moderation xoff xoff_count xoff_ns""",
         SLOTS: "cache",
         DERIVED: "queue name fetched xoff_since",
         SETTLED: "stop in_flight fetch"},
     "IlknTimer": {SAVED: "deadline", DERIVED: "expire opaque pending"},
     "IlknTxRing": {
-        SAVED: "ring segments_sent sop_time stamp_unwritten",
-        DERIVED: "running ready",
+        SAVED: "ring segments_sent sop_time unwritten records",
+        DERIVED: "running sharing",
         RESENT: """chain_end left open user partial_chain source source_offset
-            prefetched stage ahead staged offload wants_stamp credit"""},
+            unread prefetched stage ahead staged offload wants_stamp"""},
     "IlknRxRing": {
         SAVED: """ring fifo filled sum written_back overflows discards drops
-            seen_boundary""",
+            seen_boundary source steering records""",
         DERIVED: "running delivering",
         RETRAINED: "reassembly"},
     "IlknFifo": {

@@ -8,7 +8,7 @@ import pytest
 from harness.contract import DATASHEET, HEADER, header_names, rows_with
 
 BITS_OF_TYPE = {"__le64": 64, "__le32": 32, "__le16": 16, "__u8": 8,
-                "ilkn_offload": 64}
+                "ilkn_offload": 64, "ilkn_rx_hash": 64, "ilkn_totals": 64}
 
 
 def header_fields(header, struct):
@@ -27,9 +27,9 @@ def header_fields(header, struct):
 def disagreements(header, datasheet):
     """Return the names that only one has, or that differ."""
     in_header = [*header_names(header).items(),
-                 *header_fields(header, "ilkn_desc").items(),
-                 *header_fields(header, "ilkn_rx_stamp").items(),
-                 *header_fields(header, "ilkn_offload").items()]
+                 *[field for struct in re.findall(r"^struct (\w+) \{", header,
+                                                  re.M)
+                   for field in header_fields(header, struct).items()]]
     in_datasheet = [
         *[(row["Name"], int(row["Value"], 0))
           for row in rows_with("Name", datasheet)],

@@ -14,7 +14,8 @@
 
 #define BUILD(...)	{ .lane_rate = 10312500, .checksum = true, .segment = true, \
 			  .diagnostics = true, .drain = true, .drops = true, .flush = true, \
-			  .oob_settings = true, .rx_stamp = true, .tx_stamp = true, __VA_ARGS__ }
+			  .oob_settings = true, .rx_stamp = true, .tx_stamp = true, \
+			  .secondaries = SECONDARIES, .packed = true, __VA_ARGS__ }
 
 /* A small FIFO fills soon, and makes the card's runs short. */
 static const IlknBuild builds[] = {
@@ -63,7 +64,7 @@ static unsigned int take_card(struct input *input)
 
 static struct ring take_ring(struct input *input)
 {
-	unsigned int number = take_below(input, CARDS * QUEUES * 2);
+	unsigned int number = take_below(input, CARDS * (QUEUES + SECONDARIES) * 2);
 
 	return (struct ring){ .rx = number & 1, .card = number >> 1 & 1, .queue = number >> 2 };
 }
@@ -88,6 +89,9 @@ static uint64_t take_register(struct input *input)
 	} areas[] = {
 		{ 0, ILKN_REG_LINK_CONTROL, 1 },
 		{ ILKN_REG_LINK_CONTROL, 0x40, 1 },
+		{ ILKN_REG_RSS_SELECT, 4, 1 },
+		{ ILKN_RSS_KEY_BASE, ILKN_RSS_STRIDE, ILKN_RSS_KEY_BYTES / 4 + 1 },
+		{ ILKN_RSS_TABLE_BASE, ILKN_RSS_STRIDE, ILKN_RSS_TABLE_SIZE + 1 },
 		{ ILKN_LINK_COUNTER_BASE, ILKN_COUNTER_STRIDE, ILKN_LINK_COUNTERS + 1 },
 		{ ILKN_SETTING_BASE, ILKN_SETTING_STRIDE, ILKN_SETTINGS + 1 },
 		{ ILKN_LANE_BASE, ILKN_LANE_STRIDE, 5 },
@@ -95,7 +99,7 @@ static uint64_t take_register(struct input *input)
 		{ ILKN_TX_CALENDAR_BASE, ILKN_ENTRY_STRIDE, ILKN_MAX_CALENDAR },
 		{ ILKN_RX_CALENDAR_BASE, ILKN_ENTRY_STRIDE, ILKN_MAX_CALENDAR + 1 },
 		{ ILKN_PEER_WORD_BASE, ILKN_PEER_WORD_STRIDE, ILKN_MAX_CALENDAR / 16 + 1 },
-		{ ILKN_QUEUE_BASE, ILKN_QUEUE_STRIDE, QUEUES + 2 },
+		{ ILKN_QUEUE_BASE, ILKN_QUEUE_STRIDE, QUEUES + SECONDARIES + 2 },
 		{ 0, 2 * ILKN_QUEUE_BASE, 1 },
 	};
 	const struct area *area = &take_one_of(input, areas);
@@ -231,6 +235,7 @@ static void change_queue(struct input *input)
 {
 	static const uint8_t offsets[] = {
 		ILKN_QUEUE_REG_WEIGHT, ILKN_QUEUE_REG_PRIORITY, ILKN_QUEUE_REG_MAX_PACKET,
+		ILKN_QUEUE_REG_RSS, ILKN_QUEUE_REG_PACK_DELAY,
 	};
 	uint64_t address = queue_registers(take_ring(input));
 
@@ -251,7 +256,7 @@ static void change_calendar(struct input *input)
 static void restart_ring(struct input *input)
 {
 	struct ring ring = take_ring(input);
-	uint32_t channel = take_rarely(input) ? take_value(input) : ring.queue;
+	uint32_t channel = take_rarely(input) ? take_value(input) : ring.queue % QUEUES;
 	uint32_t size = take_rarely(input) ? take_value(input) : ILKN_MIN_RING;
 	uint64_t slots = take_address(input, ring_memory(ring), 64);
 
@@ -299,6 +304,50 @@ static void post_descriptors(struct input *input)
 	post(ring, desc, 1 + take_below(input, ILKN_MIN_RING + 1));
 }
 
+/* IPv4 packets of many flows, over a channel's primary and the secondary that shares it */
+static void spread_flows(struct input *input)
+{
+	struct ring tx = take_ring(input), rx = { 1 - tx.card, tx.queue % QUEUES, true };
+	uint64_t registers = REGISTERS_OF(rx.card);
+
+	tx.rx = false;
+	poke(queue_registers(rx) + ILKN_QUEUE_REG_RSS, ILKN_RSS_IP | ILKN_RSS_UDP4);
+	poke(registers + ILKN_REG_RSS_SELECT, rx.queue);
+	poke(registers + ILKN_RSS_KEY_BASE + 4, take_number(input, 4));
+	for (unsigned int i = take_below(input, 2); i < ILKN_RSS_TABLE_SIZE; i += 2)
+		poke(registers + ILKN_RSS_TABLE_BASE + i * ILKN_RSS_STRIDE, QUEUES + rx.queue);
+	poke(TX_DATA, take_rarely(input) ? take_value(input) : 0x45);
+	poke(TX_DATA + 8, take_flag(input) ? 6 << 8 : 0);
+	poke(TX_DATA + 12, take_number(input, 4));
+	post(tx, (struct ilkn_desc){ .addr = TX_DATA, .len = 1 + take_below(input, 20000),
+				     .flags = ILKN_DESC_EOP }, 1 + take_below(input, 4));
+}
+
+static void send_records(struct input *input)
+{
+	struct ring tx = { take_card(input), PACKED_QUEUE, false };
+	struct ilkn_desc desc = { .addr = TX_DATA, .flags = ILKN_DESC_EOP };
+
+	for (unsigned int records = 1 + take_below(input, 4); records; records--) {
+		struct ilkn_hw_record header = {
+			.data_len = take_below(input, take_flag(input) ? 100 : 12000),
+			.record_flags = take_rarely(input),
+		};
+
+		machine_write(TX_DATA + desc.len, &header, sizeof(header));
+		desc.len += sizeof(header) + (header.data_len + 7) / 8 * 8;
+	}
+	desc.len -= take_below(input, 12);
+	if (take_flag(input)) {
+		uint32_t first = take_below(input, desc.len);
+
+		post(tx, (struct ilkn_desc){ .addr = TX_DATA, .len = first }, 1);
+		desc.addr += first;
+		desc.len -= first;
+	}
+	post(tx, desc, 1);
+}
+
 /* Has a card write a chosen word to a chosen place, by receiving it. More DMA may follow. */
 static void write_by_dma(struct input *input)
 {
@@ -309,7 +358,7 @@ static void write_by_dma(struct input *input)
 
 	rx.rx = true;
 	poke(TX_DATA, value);
-	start_ring(rx, rx.queue, ring_memory(rx), head_memory(rx), ILKN_MIN_RING);
+	start_ring(rx, rx.queue % QUEUES, ring_memory(rx), head_memory(rx), ILKN_MIN_RING);
 	post(rx, (struct ilkn_desc){ .addr = address, .len = ILKN_MIN_RX_BUFFER }, packets);
 	post(tx, (struct ilkn_desc){ .addr = TX_DATA, .len = 4, .flags = ILKN_DESC_EOP }, packets);
 	machine_run(2);
@@ -453,7 +502,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		post_descriptors, post_descriptors, post_descriptors, post_descriptors,
 		write_by_dma, test_dma, restart_vector, aim_interrupt, arm, arm_link, acknowledge,
 		enable_drain, set_fault, start_again, save_and_load, load_damaged_state,
-		load_damaged_state,
+		load_damaged_state, spread_flows, spread_flows, send_records, send_records,
 	};
 	struct input input = { data, size };
 	IlknBuild chosen[CARDS];

@@ -47,7 +47,7 @@ uint64_t vector_registers(unsigned int card, unsigned int vector)
 
 static unsigned int ring_number(struct ring ring)
 {
-	return (ring.card * QUEUES + ring.queue) * 2 + ring.rx;
+	return (ring.card * (QUEUES + SECONDARIES) + ring.queue) * 2 + ring.rx;
 }
 
 uint64_t ring_memory(struct ring ring)
@@ -145,9 +145,20 @@ void stop_ring(struct ring ring)
 	poke(ring_registers(ring) + ILKN_RING_REG_CONTROL, 0);
 }
 
-static bool has_stamps(struct ring ring)
+static uint32_t control_of(struct ring ring)
 {
-	return ring.rx && ring.queue % 2;
+	return ILKN_RING_ENABLE | (ring.rx && ring.queue % 2 ? ILKN_RING_STAMP : 0) |
+	       (ring.rx && ring.queue % QUEUES == 1 ? ILKN_RING_HASH : 0) |
+	       (ring.queue == PACKED_QUEUE ? ILKN_RING_PACKED : 0);
+}
+
+static size_t slot_size(struct ring ring)
+{
+	if (!(control_of(ring) & ILKN_RING_STAMP))
+		return sizeof(struct ilkn_desc);
+	if (ring.queue == PACKED_QUEUE)
+		return ILKN_PACKED_RX_SLOT;
+	return sizeof(struct ilkn_desc) + sizeof(struct ilkn_rx_stamp);
 }
 
 void start_ring(struct ring ring, uint32_t channel, uint64_t address, uint64_t head, uint32_t size)
@@ -161,8 +172,7 @@ void start_ring(struct ring ring, uint32_t channel, uint64_t address, uint64_t h
 	poke64(registers + ILKN_RING_REG_ADDR, address);
 	poke64(registers + ILKN_RING_REG_HEAD_ADDR, head);
 	poke(registers + ILKN_RING_REG_SIZE, size);
-	poke(registers + ILKN_RING_REG_CONTROL,
-	     ILKN_RING_ENABLE | (has_stamps(ring) ? ILKN_RING_STAMP : 0));
+	poke(registers + ILKN_RING_REG_CONTROL, control_of(ring));
 }
 
 void start_queues(void)
@@ -170,10 +180,10 @@ void start_queues(void)
 	for (unsigned int card = 0; card < CARDS; card++) {
 		for (unsigned int vector = 0; vector < VECTORS; vector++)
 			start_vector(card, vector, event_memory(card, vector));
-		for (unsigned int number = 0; number < 2 * QUEUES; number++) {
+		for (unsigned int number = 0; number < 2 * (QUEUES + SECONDARIES); number++) {
 			struct ring ring = { card, number / 2, number % 2 };
 
-			start_ring(ring, ring.queue, ring_memory(ring), head_memory(ring),
+			start_ring(ring, ring.queue % QUEUES, ring_memory(ring), head_memory(ring),
 				   ILKN_MIN_RING);
 		}
 	}
@@ -181,7 +191,7 @@ void start_queues(void)
 
 void stop_queues(unsigned int card)
 {
-	for (unsigned int number = 0; number < 2 * QUEUES; number++)
+	for (unsigned int number = 0; number < 2 * (QUEUES + SECONDARIES); number++)
 		stop_ring((struct ring){ card, number / 2, number % 2 });
 }
 
@@ -191,10 +201,9 @@ void post(struct ring ring, struct ilkn_desc desc, unsigned int count)
 	uint64_t slots = peek64(registers + ILKN_RING_REG_ADDR);
 	uint32_t size = peek(registers + ILKN_RING_REG_SIZE);
 	uint16_t tail = peek(registers + ILKN_RING_REG_TAIL);
-	size_t stride = sizeof(desc) + (has_stamps(ring) ? sizeof(struct ilkn_rx_stamp) : 0);
 
 	for (; count; count--, tail++) {
-		uint64_t slot = slots + (tail & (size - 1)) * stride;
+		uint64_t slot = slots + (tail & (size - 1)) * slot_size(ring);
 
 		if (slot < RAM_BYTES)
 			machine_write(slot, &desc, sizeof(desc));

@@ -6,14 +6,17 @@
 #include "card_machine.h"
 
 #define QUEUES		4
+/* Secondary N shares channel N. */
+#define SECONDARIES	2
+#define PACKED_QUEUE	3
 #define VECTORS		2
 
 /* Guest memory */
 #define RINGS		(1 << 20)
-#define RING_BYTES	(ILKN_MIN_RING * (sizeof(struct ilkn_desc) + sizeof(struct ilkn_rx_stamp)))
-#define HEAD_WORDS	(RINGS + RING_BYTES * CARDS * QUEUES * 2)
+#define RING_BYTES	(ILKN_MIN_RING * ILKN_PACKED_RX_SLOT)
+#define HEAD_WORDS	(RINGS + RING_BYTES * CARDS * (QUEUES + SECONDARIES) * 2)
 #define EVENT_RINGS	(HEAD_WORDS + RING_BYTES)
-#define TX_DATA		(RINGS + 0x10000)
+#define TX_DATA		(RINGS + 0x20000)
 #define RX_DATA		(TX_DATA + ILKN_MAX_PACKET)
 #define MEMORY_END	(RX_DATA + ILKN_MAX_PACKET)
 

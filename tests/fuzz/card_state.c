@@ -16,7 +16,8 @@ static const char *const ring_fields[] = {
 	"active", "halted", "addr", "head-addr", "size", "coalesce", "checksum", "tail", "head",
 	"published", "unpublished", "armed", "armed-head", "moderation-ns", "xoff", "xoff-ns",
 	"segments-sent", "unwritten", "sum", "filled", "descriptors", "fifo-lengths", "fifo-flags",
-	"fifo-users", "fifo-data",
+	"fifo-users", "fifo-data", "packed", "hashed", "stamped", "sent-len", "open", "packets",
+	"due", "delay-ns", "hashed-front", "hash-type", "begun", "dropping", "entry", "cut-off",
 };
 
 static const char *const other_fields[] = {
@@ -27,6 +28,8 @@ static const char *const other_fields[] = {
 	"link.drain", "link.up", "link.aligned", "link.armed", "card.flow-select",
 	"card.test-dma-len", "card.test-dma-busy", "card.test-dma-addr", "lane0.tx-map",
 	"lane0.rx-map", "tx-entry0.type", "rx-entry0.channels", "defects.pulled", "defects.lie",
+	"card.rss-select", "queue0.rss", "queue0.rss-table", "queue1.rss-key", "queue4.channel",
+	"queue4.owns-channel", "queue3.pack-delay",
 };
 
 /* Those that a loss of the link may change */
@@ -40,7 +43,7 @@ static bool follows_the_link(uint32_t offset)
 		return in_queue == ILKN_QUEUE_REG_FIFO_LEVEL;
 	if (offset >= ILKN_QUEUE_BASE)
 		return in_ring == ILKN_RING_REG_STATUS || in_ring == ILKN_RING_REG_XOFF_COUNT;
-	if (offset >= ILKN_LANE_BASE && offset < ILKN_VECTOR_BASE)
+	if (offset >= ILKN_LANE_BASE && offset < ILKN_RSS_KEY_BASE)
 		return in_lane >= ILKN_LANE_REG_STATUS && in_lane < ILKN_LANE_COUNTER_BASE;
 	return offset == ILKN_REG_LINK_STATUS ||
 	       (offset >= ILKN_REG_FLOW_STATE && offset <= ILKN_REG_RX_OPEN_PACKET &&
@@ -56,10 +59,12 @@ static GArray *read_registers(unsigned int card)
 	} areas[] = {
 		{ 0, ILKN_SETTING_BASE + ILKN_SETTINGS * ILKN_SETTING_STRIDE },
 		{ ILKN_LANE_BASE, 4 * ILKN_LANE_STRIDE },
+		{ ILKN_RSS_KEY_BASE, ILKN_RSS_KEY_BYTES },
+		{ ILKN_RSS_TABLE_BASE, 8 * ILKN_RSS_STRIDE },
 		{ ILKN_VECTOR_BASE, (VECTORS + 1) * ILKN_VECTOR_STRIDE },
 		{ ILKN_TX_CALENDAR_BASE, 16 * ILKN_ENTRY_STRIDE },
 		{ ILKN_RX_CALENDAR_BASE, 16 * ILKN_ENTRY_STRIDE },
-		{ ILKN_QUEUE_BASE, (QUEUES + 1) * ILKN_QUEUE_STRIDE },
+		{ ILKN_QUEUE_BASE, (QUEUES + SECONDARIES + 1) * ILKN_QUEUE_STRIDE },
 	};
 	GArray *pairs = g_array_new(false, false, sizeof(uint32_t));
 
@@ -139,8 +144,8 @@ static char *take_name(struct input *input, const GByteArray *state)
 	size_t field = HEADER_BYTES;
 
 	if (kind < 2)
-		return g_strdup_printf("queue%u.%s.%s", number % QUEUES, kind ? "rx" : "tx",
-				       take_one_of(input, ring_fields));
+		return g_strdup_printf("queue%u.%s.%s", number % (QUEUES + SECONDARIES),
+				       kind ? "rx" : "tx", take_one_of(input, ring_fields));
 	if (kind == 2)
 		return g_strdup(other_fields[number % ARRAY_SIZE(other_fields)]);
 	for (; number && next_field(state, field) < state->len; number--)
