@@ -5,15 +5,15 @@ obj-m := ilkn.o
 ilkn-objects = $(patsubst %,driver/$(1)%.o,$(2))
 
 ilkn-y := $(call ilkn-objects,,compat main pci)
-ilkn-y += $(call ilkn-objects,hw/,clock config event hw link queue ring selftest \
-	timescale)
+ilkn-y += $(call ilkn-objects,hw/,clock config event hw link queue records ring \
+	selftest timescale)
 ilkn-y += $(call ilkn-objects,core/,channel counters diagnose diagnose_channels \
 	diagnose_common diagnose_hints diagnose_lanes diagnose_traffic flow health link \
 	owner port ptp queue reset setup setup_change stats tap watchdog)
 ilkn-y += $(call ilkn-objects,net/,config ethtool features loopback moderation monitor \
-	netdev offload queue rtnl rx stats tap timestamp tx xdp xsk)
+	netdev offload queue queues rss rtnl rx stats tap timestamp tx xdp xsk)
 ilkn-y += $(call ilkn-objects,cdev/,direct direct_io endpoint file ioctl mapped_rings \
-	node reader user_memory writer)
+	node pages read reader rings rings_tap tx_queue user_memory write writer)
 ilkn-y += $(call ilkn-objects,ctl/,devlink netlink netlink_diagnose netlink_setup)
 
 ccflags-y := -I$(src) -I$(src)/driver
@@ -39,6 +39,11 @@ ilkn-features := \
 	$(call ilkn-has,P2PDMA_PIN,FOLL_PCI_P2PDMA,linux/mm_types.h) \
 	$(call ilkn-has,ITER_IOV_ADDR,iter_iov_addr,linux/uio.h) \
 	$(call ilkn-has,ETHTOOL_PUTS,ethtool_puts,linux/ethtool.h) \
+	$(call ilkn-has,RXFH_PARAM,ethtool_rxfh_param,linux/ethtool.h) \
+	$(call ilkn-has,RXFH_FIELDS,ethtool_rxfh_fields,linux/ethtool.h) \
+	$(call ilkn-has,RX_RING_COUNT,get_rx_ring_count,linux/ethtool.h) \
+	$(call ilkn-has,XDP_FRAGS_INFO,xdp_update_skb_frags_info,net/xdp.h) \
+	$(call ilkn-has,XDP_FRAGS_TRUESIZE,xdp_frags_truesize,linux/skbuff.h) \
 	$(call ilkn-has,HWTSTAMP_NDO,ndo_hwtstamp_set,linux/netdevice.h) \
 	$(call ilkn-has,KERNEL_TS_INFO,kernel_ethtool_ts_info,linux/ethtool.h) \
 	$(call ilkn-has,QUEUE_NAPI,netif_queue_set_napi,linux/netdevice.h) \

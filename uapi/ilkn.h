@@ -33,6 +33,8 @@ struct ilkn_info {
 
 /* Fail with EMSGSIZE rather than write or read part of a packet */
 #define ILKN_OPTION_STRICT	0x1
+/* From version 3: each read and write moves whole records, as many as it can */
+#define ILKN_OPTION_BATCH	0x2
 
 /**
  * struct ilkn_options - the settings of one open file
@@ -44,6 +46,48 @@ struct ilkn_options {
 	__u32 flags;
 	__u8 user_byte;
 	__u8 reserved[3];
+};
+
+/* Only in packed rings: the packet goes on in the next buffer */
+#define ILKN_RECORD_MORE	0x0001
+/* Any of these bits makes the record a gap, which has no data */
+#define ILKN_RECORD_GAP		0xff00
+
+/**
+ * struct ilkn_record - comes before each packet, in batch mode and in packed rings
+ * @length: the bytes of data that follow, which are padded to a multiple of 8
+ * @flags: ILKN_RECORD_*; zero to send
+ * @user_byte: bits 31:24
+ * @reserved: zero
+ * @time_ns: as in struct ilkn_packet_info
+ * @card_time_ns: likewise
+ * @number: likewise
+ *
+ * The last three are ignored when sending. In packed rings the card writes the
+ * record, so they are not final; see struct ilkn_span.
+ */
+struct ilkn_record {
+	__le32 length;
+	__le16 flags;
+	__u8 user_byte;
+	__u8 reserved;
+	__aligned_le64 time_ns;
+	__aligned_le64 card_time_ns;
+	__aligned_le64 number;
+};
+
+#define ILKN_RECORD_SIZE(length) (sizeof(struct ilkn_record) + (((length) + 7) & ~7U))
+
+#define ILKN_MAX_DEPTH		0x4000000
+
+/**
+ * struct ilkn_depth - how much a file queues in each direction, from version 3
+ * @rx_bytes: for reading. In a request, 0 leaves it as it is.
+ * @tx_bytes: for writing, likewise
+ */
+struct ilkn_depth {
+	__u32 rx_bytes;
+	__u32 tx_bytes;
 };
 
 /**
@@ -111,18 +155,27 @@ struct ilkn_counters {
 #define ILKN_RINGS_DMABUF	0x2
 /* From version 3, with ILKN_RINGS_RX: a ring of struct ilkn_stamp follows the results */
 #define ILKN_RINGS_STAMPS	0x4
+/*
+ * From version 3: each request is a buffer of records. With ILKN_RINGS_RX it needs
+ * ILKN_RINGS_STAMPS, and a ring of struct ilkn_span follows the stamps.
+ */
+#define ILKN_RINGS_PACKED	0x8
 
 #define ILKN_RINGS_MAX_ENTRIES	16384
 #define ILKN_RINGS_MAX_SIZE	0x40000000
+#define ILKN_PACKED_MAX_SIZE	0x4000000000ULL
+#define ILKN_PACKED_MAX_BUFFER	0x40000000
 
 /**
  * struct ilkn_rings_setup - the memory and the rings for one direction
- * @flags: ILKN_RINGS_RX to receive and not send; ILKN_RINGS_DMABUF; ILKN_RINGS_STAMPS
+ * @flags: ILKN_RINGS_RX to receive and not send, and the other ILKN_RINGS_*
  * @entries: of each ring; a power of two
  * @address: of the memory, or its offset in the dma-buf; a multiple of the page size
  * @size: of the memory; a multiple of the page size
  * @dmabuf: with ILKN_RINGS_DMABUF its descriptor, and otherwise zero
- * @reserved: zero
+ * @reserved: zero, unless it is @delay_us
+ * @delay_us: to receive with ILKN_RINGS_PACKED, how long a buffer may wait for more
+ *	records after its first, up to 65535
  */
 struct ilkn_rings_setup {
 	__u32 flags;
@@ -130,7 +183,10 @@ struct ilkn_rings_setup {
 	__aligned_u64 address;
 	__aligned_u64 size;
 	__s32 dmabuf;
-	__u32 reserved;
+	union {
+		__u32 reserved;
+		__u32 delay_us;
+	};
 };
 
 /**
@@ -197,11 +253,32 @@ struct ilkn_stamp {
 	__aligned_u64 number;
 };
 
+/**
+ * struct ilkn_span - how to finish the records in the buffer that result N tells of, in slot N
+ * @first_clock: the card_time_ns in its first record, which is the card's own count
+ * @last_clock: that in its last
+ * @first_time_ns: CLOCK_REALTIME at the first. The result has it for the last.
+ * @first_card_time_ns: the PTP hardware clock then. The stamp has it for the last.
+ * @number_base: to be added to each record's number
+ *
+ * The times of the other records lie between those, in proportion.
+ */
+struct ilkn_span {
+	__aligned_u64 first_clock;
+	__aligned_u64 last_clock;
+	__aligned_u64 first_time_ns;
+	__aligned_u64 first_card_time_ns;
+	__aligned_u64 number_base;
+};
+
 #define ILKN_RINGS_BYTES(entries) (sizeof(struct ilkn_rings_header) + \
 	(entries) * (sizeof(struct ilkn_request) + sizeof(struct ilkn_result)))
 #define ILKN_STAMPED_RINGS_BYTES(entries) (sizeof(struct ilkn_rings_header) + \
 	(entries) * (sizeof(struct ilkn_request) + sizeof(struct ilkn_result) + \
 		     sizeof(struct ilkn_stamp)))
+#define ILKN_PACKED_RX_RINGS_BYTES(entries) (sizeof(struct ilkn_rings_header) + \
+	(entries) * (sizeof(struct ilkn_request) + sizeof(struct ilkn_result) + \
+		     sizeof(struct ilkn_stamp) + sizeof(struct ilkn_span)))
 
 #define ILKN_IOC_MAGIC		0xbb
 
@@ -213,6 +290,8 @@ struct ilkn_stamp {
 /* The first returns a new descriptor, to map, to poll, and for the second */
 #define ILKN_IOC_CREATE_RINGS	_IOW(ILKN_IOC_MAGIC, 0x45, struct ilkn_rings_setup)
 #define ILKN_IOC_SYNC_RINGS	_IO(ILKN_IOC_MAGIC, 0x46)
+#define ILKN_IOC_GET_DEPTH	_IOR(ILKN_IOC_MAGIC, 0x47, struct ilkn_depth)
+#define ILKN_IOC_SET_DEPTH	_IOW(ILKN_IOC_MAGIC, 0x48, struct ilkn_depth)
 
 /* IFLA_INFO_DATA of a channel netdev */
 enum {

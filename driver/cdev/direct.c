@@ -2,6 +2,7 @@
 /* The ring of an O_DIRECT file. Its buffers belong to one client at a time. */
 
 #include "core/memory.h"
+#include "hw/records.h"
 
 #include "direct.h"
 
@@ -10,13 +11,21 @@ static struct ilkn_direct *ilkn_owner_direct(struct ilkn_owner *owner)
 	return container_of(owner, struct ilkn_direct, ep.owner);
 }
 
+static void ilkn_direct_set_delay(struct ilkn_direct *direct)
+{
+	if (direct->packed && direct->ep.dir == ILKN_RX && direct->ep.ring.enabled)
+		ilkn_records_set_delay(&direct->ep.ring, direct->delay_us);
+}
+
 static void ilkn_direct_start(struct ilkn_owner *owner)
 {
 	struct ilkn_direct *direct = ilkn_owner_direct(owner);
 
 	mutex_lock(&direct->ep.lock);
 	direct->packet_bytes = 0;
+	ilkn_ring_set_packed(&direct->ep.ring, direct->packed);
 	ilkn_endpoint_start_ring(&direct->ep);
+	ilkn_direct_set_delay(direct);
 	if (direct->client_ops && direct->client_ops->started)
 		direct->client_ops->started(direct);
 	mutex_unlock(&direct->ep.lock);
@@ -70,6 +79,7 @@ void ilkn_direct_detach(struct ilkn_direct *direct)
 	if (direct->client_ops && direct->client_ops->detached)
 		direct->client_ops->detached(direct);
 	direct->client_ops = NULL;
+	direct->packed = false;
 }
 
 static void ilkn_direct_stop_and_detach(struct ilkn_direct *direct, bool resend)
@@ -96,13 +106,28 @@ void ilkn_direct_cancel(struct ilkn_direct *direct, bool resend)
 	mutex_unlock(&port->lock);
 }
 
-/* For a client that has just attached, and cannot use it. That leaves a gap. */
-void ilkn_direct_cancel_readahead(struct ilkn_direct *direct)
+/*
+ * For mapped rings that have just attached. Stopping an RX ring leaves a gap, so
+ * that is done only if it has the readahead, or has been used in the other format.
+ */
+void ilkn_direct_prepare_ring(struct ilkn_direct *direct, bool packed, u16 delay_us)
 {
+	struct ilkn_ring *ring = &direct->ep.ring;
 	struct ilkn_port *port = direct->ep.port;
+	bool restart;
 
 	mutex_lock(&port->lock);
-	if (direct->readahead_posted) {
+	mutex_lock(&direct->ep.lock);
+	direct->packed = packed;
+	direct->delay_us = delay_us;
+	restart = direct->readahead_posted || (packed && (ring->dir == ILKN_TX || ring->tail));
+	restart &= ring->running;
+	if (packed && ring->running && !restart) {
+		ilkn_ring_set_packed(ring, true);
+		ilkn_direct_set_delay(direct);
+	}
+	mutex_unlock(&direct->ep.lock);
+	if (restart) {
 		ilkn_direct_stop_ring(direct, true);
 		ilkn_direct_start(&direct->ep.owner);
 	}
@@ -172,7 +197,7 @@ struct ilkn_direct *ilkn_direct_open(struct ilkn_channel *chan, enum ilkn_dir di
 	direct = kzalloc(sizeof(*direct), ILKN_GFP_ACCOUNT);
 	if (!direct)
 		return ERR_PTR(-ENOMEM);
-	ilkn_endpoint_init(&direct->ep, &ilkn_direct_ops, chan, dir);
+	ilkn_endpoint_init(&direct->ep, &ilkn_direct_ops, chan, dir, NULL);
 	mutex_init(&direct->io_lock);
 	mutex_init(&direct->map_lock);
 	INIT_DELAYED_WORK(&direct->xoff_poll, ilkn_direct_xoff_poll);
@@ -211,25 +236,31 @@ int ilkn_direct_check_idle(const struct ilkn_direct *direct)
 	return direct->client_ops ? -EBUSY : 0;
 }
 
-/* Takes the next RX completion, if there is one, and counts it. */
-bool ilkn_direct_receive(struct ilkn_direct *direct, struct ilkn_completion *buffer)
+/* Passes the completion at ring->next, and counts the good packets that end in its buffer. */
+void ilkn_direct_take(struct ilkn_direct *direct, const struct ilkn_completion *buffer,
+		      u32 packets, u32 bytes)
 {
 	struct ilkn_stats *stats = &direct->ep.owner.stats;
-	struct ilkn_ring *ring = &direct->ep.ring;
 
-	if (!ilkn_ring_peek(ring, buffer))
-		return false;
-
-	ring->next++;
-	direct->packet_bytes += buffer->len;
+	direct->ep.ring.next++;
+	direct->packet_bytes += bytes;
 	direct->after_gap = buffer->errors;
-	if (buffer->errors) {
-		ilkn_count_gap(stats, buffer->errors);
-	} else if (buffer->eop) {
-		ilkn_count(stats, rx_packets, 1);
+	if (packets) {
+		ilkn_count(stats, rx_packets, packets);
 		ilkn_count(stats, rx_bytes, direct->packet_bytes);
 	}
+	if (buffer->errors)
+		ilkn_count_gap(stats, buffer->errors);
 	if (buffer->eop)
 		direct->packet_bytes = 0;
+}
+
+/* The same for a ring that is not packed, if it has a completion */
+bool ilkn_direct_receive(struct ilkn_direct *direct, struct ilkn_completion *buffer)
+{
+	if (!ilkn_ring_peek(&direct->ep.ring, buffer))
+		return false;
+
+	ilkn_direct_take(direct, buffer, buffer->eop && !buffer->errors, buffer->len);
 	return true;
 }

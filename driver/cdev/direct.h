@@ -32,6 +32,8 @@ struct ilkn_direct_client_ops {
  * @ep: its channel and ring
  * @client_ops: whose buffers are in the ring, or NULL
  * @client: that client's own state
+ * @packed: the client's buffers hold records
+ * @delay_us: RX: how long such a buffer may wait for more
  * @packet_bytes: RX: received so far of the present packet
  * @gap_pending: RX: the next read or request gets EBADMSG
  * @gap: RX: when that gap came
@@ -51,6 +53,8 @@ struct ilkn_direct {
 	struct ilkn_endpoint ep;
 	const struct ilkn_direct_client_ops *client_ops;
 	void *client;
+	bool packed;
+	u16 delay_us;
 	u32 packet_bytes;
 	bool gap_pending;
 	struct ilkn_arrival gap;
@@ -73,10 +77,12 @@ void ilkn_direct_close(struct ilkn_direct *direct);
 /* Under ep.lock */
 int ilkn_direct_check_idle(const struct ilkn_direct *direct);
 void ilkn_direct_detach(struct ilkn_direct *direct);
+void ilkn_direct_take(struct ilkn_direct *direct, const struct ilkn_completion *buffer,
+		      u32 packets, u32 bytes);
 bool ilkn_direct_receive(struct ilkn_direct *direct, struct ilkn_completion *buffer);
 
 /* Under neither */
-void ilkn_direct_cancel_readahead(struct ilkn_direct *direct);
+void ilkn_direct_prepare_ring(struct ilkn_direct *direct, bool packed, u16 delay_us);
 void ilkn_direct_cancel(struct ilkn_direct *direct, bool resend);
 int ilkn_direct_map(struct ilkn_direct *direct, struct ilkn_memory *memory);
 void ilkn_direct_unmap(struct ilkn_direct *direct);

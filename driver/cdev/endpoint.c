@@ -10,7 +10,7 @@
 #define ILKN_STOP_POLL_US	2000
 
 void ilkn_endpoint_init(struct ilkn_endpoint *ep, const struct ilkn_owner_ops *ops,
-			struct ilkn_channel *chan, enum ilkn_dir dir)
+			struct ilkn_channel *chan, enum ilkn_dir dir, work_func_t work)
 {
 	ilkn_owner_init(&ep->owner, ops, chan, BIT(dir));
 	ep->owner.state = dir == ILKN_TX ? ILKN_CHANNEL_STATE_WRITER : ILKN_CHANNEL_STATE_READER;
@@ -18,6 +18,7 @@ void ilkn_endpoint_init(struct ilkn_endpoint *ep, const struct ilkn_owner_ops *o
 	ep->port = chan->port;
 	ep->dir = dir;
 	init_waitqueue_head(&ep->wait);
+	INIT_WORK(&ep->work, work);
 	mutex_init(&ep->lock);
 }
 
@@ -31,14 +32,14 @@ int ilkn_endpoint_claim(struct ilkn_endpoint *ep, u32 ring_size)
 
 	/* Enough for its pages too, if it copies */
 	err = -ENOMEM;
-	if (ilkn_memory_available(ILKN_FILE_RING))
+	if (ilkn_memory_available(ILKN_FILE_PAGES))
 		err = ilkn_ring_alloc(&ep->ring, &ep->port->hw, ep->dir, ring_size,
 				      ILKN_GFP_ACCOUNT);
 	if (err) {
 		ilkn_channel_release(&ep->owner);
 		return err;
 	}
-	ilkn_queue_set_ring(ep->owner.chan->queue, &ep->ring);
+	ilkn_queue_set_ring(ep->owner.queue, &ep->ring);
 	ep->claimed = true;
 	return 0;
 }
@@ -48,7 +49,9 @@ void ilkn_endpoint_release(struct ilkn_endpoint *ep)
 {
 	mutex_lock(&ep->lock);
 	ep->claimed = false;
+	ilkn_endpoint_want_work(ep, false);
 	mutex_unlock(&ep->lock);
+	cancel_work_sync(&ep->work);
 
 	ilkn_channel_release(&ep->owner);
 	ilkn_ring_free(&ep->ring);
@@ -58,12 +61,12 @@ void ilkn_endpoint_release(struct ilkn_endpoint *ep)
 void ilkn_endpoint_start_ring(struct ilkn_endpoint *ep)
 {
 	atomic_set(&ep->armed, 0);
-	ilkn_queue_start_ring(ep->owner.chan->queue, ep->dir);
+	ilkn_queue_start_ring(ep->owner.queue, ep->dir);
 }
 
 void ilkn_endpoint_stop_ring(struct ilkn_endpoint *ep)
 {
-	ilkn_queue_stop_ring(ep->owner.chan->queue, ep->dir);
+	ilkn_queue_stop_ring(ep->owner.queue, ep->dir);
 }
 
 void ilkn_endpoint_disable(struct ilkn_owner *owner, enum ilkn_dir dir)
@@ -106,47 +109,40 @@ void ilkn_endpoint_arm(struct ilkn_endpoint *ep)
 		ilkn_hw_queue_arm(ep->ring.queue, ilkn_ring_arm_bits(&ep->ring));
 }
 
+void ilkn_endpoint_want_work(struct ilkn_endpoint *ep, bool wants)
+{
+	if (wants != ep->wants_work) {
+		spin_lock_irq(&ep->wait.lock);
+		WRITE_ONCE(ep->wants_work, wants);
+		spin_unlock_irq(&ep->wait.lock);
+	}
+	if (wants)
+		ilkn_endpoint_arm(ep);
+}
+
+/* An event may come after the release, so the lock is what lets that cancel the work for good. */
+static void ilkn_endpoint_queue_work(struct ilkn_endpoint *ep)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&ep->wait.lock, flags);
+	if (ep->wants_work)
+		ilkn_queue_work(&ep->work);
+	spin_unlock_irqrestore(&ep->wait.lock, flags);
+}
+
 void ilkn_endpoint_event(struct ilkn_owner *owner)
 {
 	struct ilkn_endpoint *ep = container_of(owner, struct ilkn_endpoint, owner);
 
 	/* Fully ordered: whoever found it set, and so did not arm, is woken */
 	atomic_xchg(&ep->armed, 0);
+	if (READ_ONCE(ep->wants_work))
+		ilkn_endpoint_queue_work(ep);
 	ilkn_endpoint_wake(ep);
 }
 
 bool ilkn_endpoint_expects_event(struct ilkn_owner *owner)
 {
 	return atomic_read(&container_of(owner, struct ilkn_endpoint, owner)->armed);
-}
-
-/*
- * The page starts out zeroed and serves one channel, so even a card that
- * overstates a length shows the reader nothing of anyone else's.
- */
-int ilkn_buffer_alloc(struct ilkn_endpoint *ep, struct ilkn_buffer *buffer)
-{
-	struct device *dev = ilkn_port_dev(ep->port);
-	struct page *page;
-
-	page = alloc_pages_node(dev_to_node(dev), ILKN_GFP_ACCOUNT | __GFP_ZERO, 0);
-	if (!page)
-		return -ENOMEM;
-	buffer->dma = dma_map_page(dev, page, 0, PAGE_SIZE, ilkn_dma_dir(ep->dir));
-	if (dma_mapping_error(dev, buffer->dma)) {
-		__free_page(page);
-		return -ENOMEM;
-	}
-	buffer->page = page;
-	return 0;
-}
-
-void ilkn_buffer_free(struct ilkn_endpoint *ep, struct ilkn_buffer *buffer)
-{
-	if (!buffer->page)
-		return;
-
-	dma_unmap_page(ilkn_port_dev(ep->port), buffer->dma, PAGE_SIZE, ilkn_dma_dir(ep->dir));
-	__free_page(buffer->page);
-	buffer->page = NULL;
 }

@@ -4,6 +4,7 @@
 #define _ILKN_CDEV_ENDPOINT_H
 
 #include <linux/poll.h>
+#include <linux/sizes.h>
 #include <linux/wait.h>
 
 #include "core/channel.h"
@@ -15,6 +16,8 @@
  * @dir: the direction
  * @wait: woken when another try is worthwhile
  * @armed: set while the card is armed or its event is on the way
+ * @work: keeps the ring busy while the program makes no call
+ * @wants_work: each event queues @work; changed under both @lock and wait.lock
  * @lock: the ring, and the structure around this one. Nothing waits for the
  *	peer or for a program while it holds this, since a reset needs it.
  * @claimed: it has its channel and its ring; cleared at the card's removal.
@@ -28,24 +31,18 @@ struct ilkn_endpoint {
 	enum ilkn_dir dir;
 	wait_queue_head_t wait;
 	atomic_t armed;
+	struct work_struct work;
+	bool wants_work;
 	struct mutex lock;	/* the rest */
 	bool claimed;
 	struct ilkn_ring ring;
 	struct rcu_head rcu;
 };
 
-/**
- * struct ilkn_buffer - a page that stays mapped for an endpoint that copies
- * @page: the page, or NULL
- * @dma: its bus address
- */
-struct ilkn_buffer {
-	struct page *page;
-	dma_addr_t dma;
-};
-
-/* The ring of an endpoint that copies, and so its number of pages */
-#define ILKN_FILE_RING		ILKN_MIN_RING
+/* What an endpoint that copies has at first */
+#define ILKN_FILE_PAGES		ILKN_MIN_RING
+/* The most that one call moves in batch mode while it holds the lock */
+#define ILKN_MAX_BATCH		SZ_1M
 #define ILKN_FILE_IS_OPEN	"its char device is open"
 
 static inline void ilkn_endpoint_wake(struct ilkn_endpoint *ep)
@@ -64,7 +61,7 @@ static inline struct ilkn_packet_info ilkn_arrival_info(const struct ilkn_arriva
 }
 
 void ilkn_endpoint_init(struct ilkn_endpoint *ep, const struct ilkn_owner_ops *ops,
-			struct ilkn_channel *chan, enum ilkn_dir dir);
+			struct ilkn_channel *chan, enum ilkn_dir dir, work_func_t work);
 
 /* For struct ilkn_owner_ops */
 void ilkn_endpoint_disable(struct ilkn_owner *owner, enum ilkn_dir dir);
@@ -77,8 +74,6 @@ void ilkn_endpoint_wait_for_stop(struct ilkn_endpoint *ep);
 /* Under port->lock */
 int ilkn_endpoint_claim(struct ilkn_endpoint *ep, u32 ring_size);
 void ilkn_endpoint_release(struct ilkn_endpoint *ep);
-int ilkn_buffer_alloc(struct ilkn_endpoint *ep, struct ilkn_buffer *buffer);
-void ilkn_buffer_free(struct ilkn_endpoint *ep, struct ilkn_buffer *buffer);
 
 /* Under port->lock and ep->lock */
 void ilkn_endpoint_start_ring(struct ilkn_endpoint *ep);
@@ -86,5 +81,6 @@ void ilkn_endpoint_stop_ring(struct ilkn_endpoint *ep);
 
 /* Under ep->lock */
 void ilkn_endpoint_arm(struct ilkn_endpoint *ep);
+void ilkn_endpoint_want_work(struct ilkn_endpoint *ep, bool wants);
 
 #endif /* _ILKN_CDEV_ENDPOINT_H */

@@ -143,8 +143,9 @@ static int ilkn_file_release(struct inode *inode, struct file *filp)
 	return 0;
 }
 
-/* Moves a packet, or fails with -EAGAIN and moves nothing. */
-static ssize_t ilkn_file_try(struct kiocb *iocb, struct iov_iter *iter, bool write)
+/* Moves a packet or some records, or fails with -EAGAIN and moves nothing. */
+static ssize_t ilkn_file_try(struct kiocb *iocb, struct iov_iter *iter, bool write,
+			     bool after_success)
 {
 	/* Kernel pages also come from io_uring's fixed buffers, which are not synchronous */
 	bool spliced = !user_backed_iter(iter) && is_sync_kiocb(iocb);
@@ -156,7 +157,9 @@ static ssize_t ilkn_file_try(struct kiocb *iocb, struct iov_iter *iter, bool wri
 
 	/* With memory tagging, a page that is present can fault for ever */
 	for (tries = 0; tries < ILKN_FAULT_TRIES; tries++) {
-		ret = write ? ilkn_writer_write(file->writer, iter, &options, spliced, &wanted) :
+		/* splice() too hides an error that follows a success */
+		ret = write ? ilkn_writer_write(file->writer, iter, &options,
+						after_success || spliced, &wanted) :
 			      ilkn_reader_read(file->reader, iter, &options, &wanted);
 		if (ret != -EFAULT || !user_backed_iter(iter))
 			return ret;
@@ -179,21 +182,22 @@ static bool ilkn_file_sleep(struct wait_queue_entry *wait)
 }
 
 /* A signal is taken only between tries, so it cannot split or repeat a packet. */
-static ssize_t ilkn_file_transfer(struct kiocb *iocb, struct iov_iter *iter, bool write)
+static ssize_t ilkn_file_transfer(struct kiocb *iocb, struct iov_iter *iter, bool write,
+				  bool after_success)
 {
 	struct ilkn_file *file = iocb->ki_filp->private_data;
 	DEFINE_WAIT_FUNC(wait, woken_wake_function);
 	struct ilkn_endpoint *ep;
 	ssize_t ret;
 
-	ret = ilkn_file_try(iocb, iter, write);
+	ret = ilkn_file_try(iocb, iter, write, after_success);
 	if (ret != -EAGAIN || iocb->ki_filp->f_flags & O_NONBLOCK || iocb->ki_flags & IOCB_NOWAIT)
 		return ret;
 
 	ep = write ? &file->writer->ep : &file->reader->ep;
 	add_wait_queue(&ep->wait, &wait);
 	do {
-		ret = ilkn_file_try(iocb, iter, write);
+		ret = ilkn_file_try(iocb, iter, write, after_success);
 	} while (ret == -EAGAIN && ilkn_file_sleep(&wait));
 	remove_wait_queue(&ep->wait, &wait);
 	return ret == -EAGAIN ? -ERESTARTSYS : ret;
@@ -201,12 +205,23 @@ static ssize_t ilkn_file_transfer(struct kiocb *iocb, struct iov_iter *iter, boo
 
 static ssize_t ilkn_file_read(struct kiocb *iocb, struct iov_iter *to)
 {
-	return ilkn_file_transfer(iocb, to, false);
+	return ilkn_file_transfer(iocb, to, false, false);
 }
 
+/* A batch may be longer than the queue, and goes on as a write to a pipe would. */
 static ssize_t ilkn_file_write(struct kiocb *iocb, struct iov_iter *from)
 {
-	return ilkn_file_transfer(iocb, from, true);
+	struct ilkn_file *file = iocb->ki_filp->private_data;
+	ssize_t ret, done = 0;
+
+	do {
+		ret = ilkn_file_transfer(iocb, from, true, done);
+		if (ret <= 0)
+			break;
+		done += ret;
+	} while (iov_iter_count(from) && READ_ONCE(file->flags) & ILKN_OPTION_BATCH &&
+		 !signal_pending(current));
+	return done ?: ret;
 }
 
 static ssize_t ilkn_file_transfer_direct(struct kiocb *iocb, struct iov_iter *iter)

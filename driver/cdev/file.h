@@ -6,8 +6,8 @@
 #include <linux/fs.h>
 
 #include "direct.h"
-#include "reader.h"
-#include "writer.h"
+#include "read.h"
+#include "write.h"
 
 /**
  * struct ilkn_file - an open file, which holds a reference on its port

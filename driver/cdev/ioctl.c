@@ -27,13 +27,74 @@ static int ilkn_ioctl_set_options(struct ilkn_file *file, const void __user *fro
 	err = copy_struct_from_user(&options, sizeof(options), from, size);
 	if (err)
 		return err;
-	if (options.flags & ~ILKN_OPTION_STRICT ||
+	if (options.flags & ~(ILKN_OPTION_STRICT | ILKN_OPTION_BATCH) ||
 	    memchr_inv(options.reserved, 0, sizeof(options.reserved)))
 		return -EINVAL;
+	if (options.flags & ILKN_OPTION_BATCH && !file->reader && !file->writer)
+		return -EINVAL;
+	if (file->reader) {
+		err = ilkn_reader_set_batch(file->reader, options.flags & ILKN_OPTION_BATCH);
+		if (err)
+			return err;
+	}
 
 	WRITE_ONCE(file->flags, options.flags);
 	WRITE_ONCE(file->user_byte, options.user_byte);
 	return 0;
+}
+
+static int ilkn_ioctl_set_depth(struct ilkn_file *file, const void __user *from, size_t size)
+{
+	struct ilkn_port *port = file->chan->port;
+	struct ilkn_depth depth;
+	int err;
+
+	if (size < offsetofend(struct ilkn_depth, tx_bytes))
+		return -EINVAL;
+	err = copy_struct_from_user(&depth, sizeof(depth), from, size);
+	if (err)
+		return err;
+	if (max(depth.rx_bytes, depth.tx_bytes) > ILKN_MAX_DEPTH)
+		return -EINVAL;
+	if ((depth.rx_bytes && !file->reader) || (depth.tx_bytes && !file->writer))
+		return -EBADF;
+
+	if (depth.tx_bytes) {
+		mutex_lock(&port->lock);
+		err = ilkn_writer_set_depth(file->writer, depth.tx_bytes);
+		mutex_unlock(&port->lock);
+	}
+	if (!err && depth.rx_bytes)
+		err = ilkn_reader_set_depth(file->reader, depth.rx_bytes);
+	return err;
+}
+
+static void ilkn_ioctl_depth(struct ilkn_file *file, struct ilkn_depth *depth)
+{
+	if (file->reader) {
+		mutex_lock(&file->reader->ep.lock);
+		depth->rx_bytes = file->reader->pages.wanted * PAGE_SIZE;
+		mutex_unlock(&file->reader->ep.lock);
+	}
+	if (file->writer) {
+		mutex_lock(&file->writer->ep.lock);
+		depth->tx_bytes = ilkn_tx_queue_depth(&file->writer->queue);
+		mutex_unlock(&file->writer->ep.lock);
+	}
+}
+
+static bool ilkn_rings_setup_is_valid(const struct ilkn_rings_setup *setup)
+{
+	bool packed = setup->flags & ILKN_RINGS_PACKED, stamps = setup->flags & ILKN_RINGS_STAMPS;
+	bool receives = setup->flags & ILKN_RINGS_RX;
+
+	if (setup->flags & ~(ILKN_RINGS_RX | ILKN_RINGS_DMABUF | ILKN_RINGS_STAMPS |
+			     ILKN_RINGS_PACKED))
+		return false;
+	if (receives ? packed && !stamps : stamps)
+		return false;
+	return setup->delay_us <= (packed && receives ? U16_MAX : 0) &&
+	       (!setup->dmabuf || setup->flags & ILKN_RINGS_DMABUF);
 }
 
 static int ilkn_ioctl_create_rings(struct file *filp, const void __user *from, size_t size)
@@ -48,9 +109,7 @@ static int ilkn_ioctl_create_rings(struct file *filp, const void __user *from, s
 	err = copy_struct_from_user(&setup, sizeof(setup), from, size);
 	if (err)
 		return err;
-	if (setup.flags & ~(ILKN_RINGS_RX | ILKN_RINGS_DMABUF | ILKN_RINGS_STAMPS) ||
-	    (setup.flags & ILKN_RINGS_STAMPS && !(setup.flags & ILKN_RINGS_RX)) || setup.reserved ||
-	    (setup.dmabuf && !(setup.flags & ILKN_RINGS_DMABUF)))
+	if (!ilkn_rings_setup_is_valid(&setup))
 		return -EINVAL;
 
 	direct = file->direct[setup.flags & ILKN_RINGS_RX ? ILKN_RX : ILKN_TX];
@@ -109,6 +168,7 @@ long ilkn_file_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 	union {
 		struct ilkn_info info;
 		struct ilkn_options options;
+		struct ilkn_depth depth;
 		struct ilkn_packet_info packet;
 		union ilkn_counter_array counters;
 	} reply;
@@ -124,6 +184,11 @@ long ilkn_file_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 		return ilkn_ioctl_set_options(file, user, _IOC_SIZE(cmd));
 	case ILKN_IOC_ANY_SIZE(ILKN_IOC_CREATE_RINGS):
 		return ilkn_ioctl_create_rings(filp, user, _IOC_SIZE(cmd));
+	case ILKN_IOC_ANY_SIZE(ILKN_IOC_SET_DEPTH):
+		return ilkn_ioctl_set_depth(file, user, _IOC_SIZE(cmd));
+	case ILKN_IOC_ANY_SIZE(ILKN_IOC_GET_DEPTH):
+		ilkn_ioctl_depth(file, &reply.depth);
+		break;
 	case ILKN_IOC_ANY_SIZE(ILKN_IOC_GET_OPTIONS):
 		reply.options = ilkn_file_options(file);
 		break;

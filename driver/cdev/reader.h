@@ -3,46 +3,73 @@
 #ifndef _ILKN_CDEV_READER_H
 #define _ILKN_CDEV_READER_H
 
-#include <linux/uio.h>
-
-#include "endpoint.h"
+#include "pages.h"
 
 /**
  * struct ilkn_reader - a file's receiving side, under ep.lock
  * @ep: its channel and ring
+ * @pages: all its pages
+ * @posted: those that are in the ring, in its order
+ * @filled: those that the card has completed, likewise
+ * @has_had_data: until it has, only one page is posted, so that the rest can be freed
+ * @at: where the next record starts in the first page of @filled
  * @packet: the next to be read, if it has buffers
- * @arrival: when that arrived
+ * @next_at: where the record after it starts, in its last page
+ * @arrival: when it arrived
  * @offset: how many of its bytes have been read
- * @gap_pending: the next read fails with EBADMSG
+ * @gap_pending: a gap comes before it
  * @after_gap: no packet has come since the last gap, so another merges with it
  * @gap: when the pending gap came
+ * @gap_causes: and why, as ILKN_DESC_ERRORS bits
  * @last: what the last read met
- * @buffers: one for each descriptor
+ * @batch: in batch mode, a page in which records are made ready; otherwise NULL
  */
 struct ilkn_reader {
 	struct ilkn_endpoint ep;
+	struct ilkn_pages pages;
+	struct list_head posted;
+	struct list_head filled;
+	bool has_had_data;
+	u32 at;
 	struct ilkn_completion packet;
+	u32 next_at;
 	struct ilkn_arrival arrival;
 	u32 offset;
 	bool gap_pending;
 	bool after_gap;
 	struct ilkn_arrival gap;
+	u16 gap_causes;
 	struct ilkn_packet_info last;
-	struct ilkn_buffer buffers[ILKN_FILE_RING];
+	void *batch;
 };
+
+static inline struct ilkn_page *ilkn_reader_first_page(const struct ilkn_reader *reader)
+{
+	return list_first_entry(&reader->filled, struct ilkn_page, node);
+}
 
 /* Under port->lock */
 struct ilkn_reader *ilkn_reader_open(struct ilkn_channel *chan);
 void ilkn_reader_close(struct ilkn_reader *reader);
 
+/* These take ep.lock */
+int ilkn_reader_set_depth(struct ilkn_reader *reader, u32 bytes);
+int ilkn_reader_set_batch(struct ilkn_reader *reader, bool batch);
+
 /*
- * These take ep.lock, and never wait. After -EAGAIN, ep.wait is woken when
- * another try is worthwhile. After -EFAULT, *wanted bytes need faulting in.
+ * The rest are under ep.lock. This returns 0 once there is a packet or a gap to
+ * read, -EAGAIN, or -ENOMEM if a packet is longer than the depth and must wait.
  */
-ssize_t ilkn_reader_read(struct ilkn_reader *reader, struct iov_iter *to,
-			 const struct ilkn_options *options, size_t *wanted);
-__poll_t ilkn_reader_poll(struct ilkn_reader *reader);
-u32 ilkn_reader_next_length(struct ilkn_reader *reader);
-void ilkn_reader_last(struct ilkn_reader *reader, struct ilkn_packet_info *info);
+int ilkn_reader_find_next(struct ilkn_reader *reader);
+/* Moves what the card has completed to @filled. */
+void ilkn_reader_collect(struct ilkn_reader *reader);
+/* Posts spare pages. */
+void ilkn_reader_refill(struct ilkn_reader *reader);
+/* The present packet's bytes at @offset. Lowers @len to as many as are adjacent. */
+const void *ilkn_reader_bytes(const struct ilkn_reader *reader, u32 offset, u32 *len);
+/* Passes to @next_at, and gives the pages before that back to the card. */
+void ilkn_reader_pass(struct ilkn_reader *reader);
+/* The same, once any taps have seen the present packet */
+void ilkn_reader_advance(struct ilkn_reader *reader);
 
 #endif /* _ILKN_CDEV_READER_H */

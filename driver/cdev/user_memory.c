@@ -149,17 +149,19 @@ int ilkn_memory_get(struct ilkn_memory *memory, struct ilkn_port *port, enum ilk
 		    const struct ilkn_rings_setup *setup)
 {
 	bool is_dmabuf = setup->flags & ILKN_RINGS_DMABUF;
+	bool packed = setup->flags & ILKN_RINGS_PACKED;
 	int err;
 
 	if (!setup->size || (setup->address | setup->size) & (PAGE_SIZE - 1))
 		return -EINVAL;
-	if (setup->size > ILKN_RINGS_MAX_SIZE)
+	if (setup->size > (packed ? min_t(u64, ILKN_PACKED_MAX_SIZE, LONG_MAX) : ILKN_RINGS_MAX_SIZE))
 		return -E2BIG;
 
 	*memory = (struct ilkn_memory) {
 		.size = setup->size,
 		.num_pages = setup->size >> PAGE_SHIFT,
 		.access = ilkn_choose_access(port, dir, is_dmabuf),
+		.packed = packed,
 	};
 	err = is_dmabuf ? ilkn_memory_get_dmabuf(memory, setup->dmabuf, setup->address) :
 			  ilkn_memory_get_pages(memory, port, setup->address);
@@ -167,7 +169,9 @@ int ilkn_memory_get(struct ilkn_memory *memory, struct ilkn_port *port, enum ilk
 		return err;
 
 	memory->dma = kvmalloc_array(memory->num_pages, sizeof(*memory->dma), ILKN_GFP_ACCOUNT);
-	if (!memory->dma) {
+	memory->starts = kvcalloc(BITS_TO_LONGS(memory->num_pages), sizeof(*memory->starts),
+				  ILKN_GFP_ACCOUNT);
+	if (!memory->dma || !memory->starts) {
 		ilkn_memory_put(memory);
 		return -ENOMEM;
 	}
@@ -185,31 +189,55 @@ void ilkn_memory_put(struct ilkn_memory *memory)
 		dma_buf_put(memory->dmabuf);
 	}
 	kvfree(memory->dma);
+	kvfree(memory->starts);
 }
 
 static void ilkn_memory_unmap_pages(struct ilkn_memory *memory, struct device *dev,
 				    unsigned long count)
 {
-	while (count--) {
-		dma_unmap_page_attrs(dev, memory->dma[count], PAGE_SIZE, memory->access.dma_dir,
-				     DMA_ATTR_SKIP_CPU_SYNC);
+	unsigned long first, end;
+
+	for (first = 0; first < count; first = end) {
+		end = find_next_bit(memory->starts, count, first + 1);
+		dma_unmap_page_attrs(dev, memory->dma[first], (end - first) * PAGE_SIZE,
+				     memory->access.dma_dir, DMA_ATTR_SKIP_CPU_SYNC);
 		cond_resched();
 	}
 }
 
-/* Page by page, so that each packet can sync just its own bytes. */
+/* How many pages from @first on go in one mapping */
+static unsigned long ilkn_memory_run(const struct ilkn_memory *memory, struct device *dev,
+				     unsigned long first)
+{
+	size_t longest = min_t(size_t, dma_max_mapping_size(dev), ILKN_PACKED_MAX_BUFFER);
+	struct page **pages = memory->pages + first;
+	unsigned long count = 1;
+
+	while (memory->packed && first + count < memory->num_pages &&
+	       count < longest / PAGE_SIZE && page_folio(pages[count]) == page_folio(pages[0]) &&
+	       page_to_pfn(pages[count]) == page_to_pfn(pages[0]) + count)
+		count++;
+	return count;
+}
+
+/* No more than a page or a huge page at a time, so that each buffer can sync just its own bytes */
 static int ilkn_memory_map_pages(struct ilkn_memory *memory, struct device *dev)
 {
-	unsigned long i;
+	unsigned long first, count, i;
+	dma_addr_t dma;
 
-	for (i = 0; i < memory->num_pages; i++) {
-		memory->dma[i] = dma_map_page_attrs(dev, memory->pages[i], 0, PAGE_SIZE,
-						    memory->access.dma_dir,
-						    DMA_ATTR_SKIP_CPU_SYNC | DMA_ATTR_NO_WARN);
-		if (dma_mapping_error(dev, memory->dma[i])) {
-			ilkn_memory_unmap_pages(memory, dev, i);
+	for (first = 0; first < memory->num_pages; first += count) {
+		count = ilkn_memory_run(memory, dev, first);
+		dma = dma_map_page_attrs(dev, memory->pages[first], 0, count * PAGE_SIZE,
+					 memory->access.dma_dir,
+					 DMA_ATTR_SKIP_CPU_SYNC | DMA_ATTR_NO_WARN);
+		if (dma_mapping_error(dev, dma)) {
+			ilkn_memory_unmap_pages(memory, dev, first);
 			return -ENOMEM;
 		}
+		__set_bit(first, memory->starts);
+		for (i = 0; i < count; i++)
+			memory->dma[first + i] = dma + i * PAGE_SIZE;
 		cond_resched();
 	}
 	return 0;
@@ -244,6 +272,9 @@ static int ilkn_memory_list_dmabuf(struct ilkn_memory *memory, struct device *de
 			dev_warn_ratelimited(dev, "a dma-buf cannot go through bounce buffers\n");
 			return -EOPNOTSUPP;
 		}
+		if (!count || !memory->packed ||
+		    memory->dma[count] != memory->dma[count - 1] + PAGE_SIZE)
+			__set_bit(count, memory->starts);
 		if (++count == memory->num_pages)
 			return 0;
 	}

@@ -28,6 +28,8 @@ struct ilkn_access {
  * @access: how the card uses it
  * @dev: the card, while the memory is mapped
  * @dma: the bus address of each page
+ * @packed: it is for packed rings, whose buffers may span pages
+ * @starts: a bit for each page that no buffer may run into from the one before
  * @pages: the program's pages, or NULL
  * @account: their charge against RLIMIT_MEMLOCK
  * @dmabuf: the dma-buf, or NULL
@@ -41,6 +43,8 @@ struct ilkn_memory {
 	struct ilkn_access access;
 	struct device *dev;
 	dma_addr_t *dma;
+	bool packed;
+	unsigned long *starts;
 
 	struct page **pages;
 	struct mmpin account;
@@ -50,6 +54,18 @@ struct ilkn_memory {
 	struct dma_buf_attachment *attachment;
 	struct sg_table *table;
 };
+
+/* Of @len bytes at @offset, which are inside the memory, those that one descriptor can cover */
+static inline u32 ilkn_memory_extent(const struct ilkn_memory *memory, size_t offset, u32 len)
+{
+	unsigned long end;
+
+	if (len <= PAGE_SIZE - offset_in_page(offset))
+		return len;
+
+	end = find_next_bit(memory->starts, PFN_UP(offset + len), PFN_DOWN(offset) + 1);
+	return min_t(size_t, len, end * PAGE_SIZE - offset);
+}
 
 struct ilkn_access ilkn_choose_access(struct ilkn_port *port, enum ilkn_dir dir, bool may_be_bar);
 

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sending side of a channel's char device. It outlives its file to drain. */
 
-#include <linux/uaccess.h>
-
 #include "core/memory.h"
-#include "core/tap.h"
 
 #include "writer.h"
 
 /* The writers of one port may hold this share of the host's memory */
 #define ILKN_WRITERS_SHARE	8
+/* The most descriptors that fit in one page with their head word */
+#define ILKN_WRITER_RING	128
 
 static const struct ilkn_owner_ops ilkn_writer_ops;
 
@@ -18,80 +17,23 @@ static struct ilkn_writer *ilkn_owner_writer(struct ilkn_owner *owner)
 	return container_of(owner, struct ilkn_writer, ep.owner);
 }
 
-static struct ilkn_writer_slot *ilkn_writer_slot(struct ilkn_writer *writer, u16 index)
+static void ilkn_writer_work(struct work_struct *work)
 {
-	return &writer->slots[index % ILKN_FILE_RING];
+	struct ilkn_writer *writer = container_of(work, struct ilkn_writer, ep.work);
+
+	mutex_lock(&writer->ep.lock);
+	ilkn_tx_queue_advance(&writer->queue);
+	mutex_unlock(&writer->ep.lock);
 }
 
-/* Moves past the slots up to @end, and returns how many packets they held. */
-static u32 ilkn_writer_advance(struct ilkn_writer *writer, u16 end, u64 *bytes)
-{
-	struct ilkn_ring *ring = &writer->ep.ring;
-	u32 packets = 0;
-
-	for (*bytes = 0; ring->next != end; ring->next++) {
-		const struct ilkn_writer_slot *slot = ilkn_writer_slot(writer, ring->next);
-
-		packets += slot->eop;
-		*bytes += slot->len;
-	}
-	return packets;
-}
-
-static void ilkn_writer_post(struct ilkn_writer *writer)
-{
-	const struct ilkn_writer_slot *slot = ilkn_writer_slot(writer, writer->ep.ring.tail);
-
-	ilkn_ring_post(&writer->ep.ring, slot->buffer.dma, slot->len,
-		       slot->eop ? ILKN_DESC_EOP : 0, slot->user);
-}
-
-static void ilkn_writer_reap(struct ilkn_writer *writer)
-{
-	struct ilkn_ring *ring = &writer->ep.ring;
-	u32 packets;
-	u64 bytes;
-
-	ilkn_ring_update_head(ring);
-	/* After a reset, the rest of such a packet would go out as a whole one */
-	if (ring->head != ring->next && !ilkn_writer_slot(writer, ring->head - 1)->eop)
-		ilkn_hw_fault(ring->hw, "the card completed part of a packet");
-
-	packets = ilkn_writer_advance(writer, ring->head, &bytes);
-	if (packets) {
-		ilkn_count(&writer->ep.owner.stats, tx_packets, packets);
-		ilkn_count(&writer->ep.owner.stats, tx_bytes, bytes);
-	}
-}
-
-static void ilkn_reverse_slots(struct ilkn_writer_slot *first, struct ilkn_writer_slot *end)
-{
-	while (end - first > 1) {
-		end--;
-		swap(*first, *end);
-		first++;
-	}
-}
-
-/* What a reset left queued goes first. A ring starts at slot 0, so it moves there. */
+/* What a reset left queued goes first. */
 static void ilkn_writer_start(struct ilkn_owner *owner)
 {
 	struct ilkn_writer *writer = ilkn_owner_writer(owner);
-	struct ilkn_ring *ring = &writer->ep.ring;
-	struct ilkn_writer_slot *oldest;
-	u32 queued;
 
 	mutex_lock(&writer->ep.lock);
-	queued = ilkn_ring_used(ring);
-	oldest = ilkn_writer_slot(writer, ring->next);
-	ilkn_reverse_slots(writer->slots, oldest);
-	ilkn_reverse_slots(oldest, writer->slots + ILKN_FILE_RING);
-	ilkn_reverse_slots(writer->slots, writer->slots + ILKN_FILE_RING);
-
 	ilkn_endpoint_start_ring(&writer->ep);
-	while (queued--)
-		ilkn_writer_post(writer);
-	ilkn_ring_kick(ring);
+	ilkn_tx_queue_post(&writer->queue);
 	mutex_unlock(&writer->ep.lock);
 	ilkn_endpoint_wake(&writer->ep);
 }
@@ -103,17 +45,17 @@ static void ilkn_writer_start(struct ilkn_owner *owner)
 static void ilkn_writer_stop_ring(struct ilkn_writer *writer, bool keep)
 {
 	struct ilkn_ring *ring = &writer->ep.ring;
-	u64 bytes;
 
 	mutex_lock(&writer->ep.lock);
 	if (ring->running) {
 		ilkn_endpoint_stop_ring(&writer->ep);
-		ilkn_writer_reap(writer);
+		ilkn_tx_queue_reap(&writer->queue);
+		ilkn_tx_queue_rewind(&writer->queue);
 		keep = keep && !ilkn_hw_faulted(ring->hw);
 	}
-	if (!keep && ilkn_ring_used(ring)) {
-		ilkn_count(&writer->ep.owner.stats, tx_dropped,
-			   ilkn_writer_advance(writer, ring->tail, &bytes));
+	if (!keep && writer->queue.packets) {
+		ilkn_count(&writer->ep.owner.stats, tx_dropped, writer->queue.packets);
+		ilkn_tx_queue_empty(&writer->queue);
 		writer->lost = true;
 	}
 	mutex_unlock(&writer->ep.lock);
@@ -125,24 +67,13 @@ static void ilkn_writer_stop(struct ilkn_owner *owner)
 	ilkn_writer_stop_ring(ilkn_owner_writer(owner), true);
 }
 
-/* No file may be able to reach the writer's ring. */
-static void ilkn_writer_free_empty_pages(struct ilkn_writer *writer)
+static int ilkn_writer_resize(struct ilkn_writer *writer, u32 pages)
 {
-	const struct ilkn_ring *ring = &writer->ep.ring;
-	u32 i;
+	int err;
 
-	for (i = ilkn_ring_used(ring); i < ILKN_FILE_RING; i++)
-		ilkn_buffer_free(&writer->ep, &ilkn_writer_slot(writer, ring->next + i)->buffer);
-}
-
-static int ilkn_writer_alloc_pages(struct ilkn_writer *writer)
-{
-	int err = 0;
-	u32 i;
-
-	for (i = 0; i < ILKN_FILE_RING && !err; i++)
-		if (!writer->slots[i].buffer.page)
-			err = ilkn_buffer_alloc(&writer->ep, &writer->slots[i].buffer);
+	mutex_lock(&writer->ep.lock);
+	err = ilkn_pages_resize(&writer->queue.pages, pages);
+	mutex_unlock(&writer->ep.lock);
 	return err;
 }
 
@@ -153,7 +84,7 @@ static void ilkn_writer_remove(struct ilkn_owner *owner)
 
 	ilkn_writer_stop_ring(writer, false);
 	ilkn_endpoint_release(&writer->ep);
-	ilkn_writer_free_empty_pages(writer);
+	ilkn_writer_resize(writer, 0);
 	if (writer->closed)
 		kfree_rcu(writer, ep.rcu);
 }
@@ -164,24 +95,22 @@ static bool ilkn_writer_reap_and_arm(struct ilkn_writer *writer)
 	bool queued;
 
 	mutex_lock(&writer->ep.lock);
-	if (writer->ep.ring.running)
-		ilkn_writer_reap(writer);
-	queued = ilkn_ring_used(&writer->ep.ring);
+	ilkn_tx_queue_advance(&writer->queue);
+	queued = writer->queue.packets;
 	if (queued)
 		ilkn_endpoint_arm(&writer->ep);
 	mutex_unlock(&writer->ep.lock);
 	return queued;
 }
 
-/* Frees what a closed writer no longer needs. Returns false if that was all of it. */
+/* Removes a closed writer once it is empty. Returns false if it did. */
 static bool ilkn_writer_drain(struct ilkn_writer *writer)
 {
-	if (!ilkn_writer_reap_and_arm(writer)) {
-		ilkn_writer_remove(&writer->ep.owner);
-		return false;
-	}
-	ilkn_writer_free_empty_pages(writer);
-	return true;
+	if (ilkn_writer_reap_and_arm(writer))
+		return true;
+
+	ilkn_writer_remove(&writer->ep.owner);
+	return false;
 }
 
 /* For a writer that no file can add to. Returns true if this call disabled its ring. */
@@ -191,9 +120,8 @@ bool ilkn_writer_disable_if_empty(struct ilkn_writer *writer)
 	bool disable;
 
 	mutex_lock(&writer->ep.lock);
-	if (ring->running)
-		ilkn_writer_reap(writer);
-	disable = ring->enabled && !ilkn_ring_used(ring);
+	ilkn_tx_queue_advance(&writer->queue);
+	disable = ring->enabled && !writer->queue.packets;
 	if (disable)
 		ilkn_ring_disable(ring);
 	mutex_unlock(&writer->ep.lock);
@@ -244,6 +172,11 @@ static void ilkn_writer_event(struct ilkn_owner *owner)
 		ilkn_port_schedule_watchdog(owner->chan->port, 0);
 }
 
+static u32 ilkn_writer_unposted(struct ilkn_owner *owner)
+{
+	return READ_ONCE(ilkn_owner_writer(owner)->queue.unposted);
+}
+
 static int ilkn_writer_discard(struct ilkn_owner *owner, struct netlink_ext_ack *extack)
 {
 	struct ilkn_writer *writer = ilkn_owner_writer(owner);
@@ -266,18 +199,18 @@ static const struct ilkn_owner_ops ilkn_writer_ops = {
 	.expects_event	= ilkn_endpoint_expects_event,
 	.tick		= ilkn_writer_tick,
 	.update		= ilkn_writer_update,
+	.unposted	= ilkn_writer_unposted,
 	.discard	= ilkn_writer_discard,
 	.remove		= ilkn_writer_remove,
 };
 
 /*
  * close() cannot refuse, and must not drop. So the limit on what closed writers
- * hold is kept at open(), where each open writer counts as if it closed full.
+ * hold is kept when a writer gets its pages.
  */
-static int ilkn_writer_check_limit(struct ilkn_channel *chan)
+static int ilkn_writer_check_limit(struct ilkn_channel *chan, unsigned long pages)
 {
 	unsigned long limit = totalram_pages() / ILKN_WRITERS_SHARE;
-	unsigned long pages = ILKN_FILE_RING;
 	struct ilkn_port *port = chan->port;
 	struct ilkn_owner *owner;
 
@@ -285,7 +218,7 @@ static int ilkn_writer_check_limit(struct ilkn_channel *chan)
 		const struct ilkn_writer *writer = ilkn_owner_writer(owner);
 
 		if (owner->ops == &ilkn_writer_ops && owner->chan != chan)
-			pages += writer->closed ? ilkn_ring_used(&writer->ep.ring) : ILKN_FILE_RING;
+			pages += READ_ONCE(writer->queue.pages.count);
 	}
 	if (pages <= limit)
 		return 0;
@@ -294,6 +227,20 @@ static int ilkn_writer_check_limit(struct ilkn_channel *chan)
 			     "ilkn%u: no room for a writer on channel %u: the port's writers may hold %lu KiB\n",
 			     port->index, chan->id, limit * (PAGE_SIZE / SZ_1K));
 	return -ENOBUFS;
+}
+
+int ilkn_writer_set_depth(struct ilkn_writer *writer, u32 bytes)
+{
+	u32 pages = ilkn_tx_queue_pages(bytes);
+	int err = 0;
+
+	if (!writer->ep.claimed)
+		return -ENODEV;
+	if (pages > READ_ONCE(writer->queue.pages.count))
+		err = ilkn_writer_check_limit(writer->ep.owner.chan, pages);
+	err = err ?: ilkn_writer_resize(writer, pages);
+	ilkn_endpoint_wake(&writer->ep);
+	return err;
 }
 
 static void ilkn_writer_update_state(struct ilkn_writer *writer)
@@ -313,13 +260,9 @@ static struct ilkn_writer *ilkn_writer_reopen(struct ilkn_writer *writer)
 
 	if (ilkn_port_gone(writer->ep.port))
 		return ERR_PTR(-ENODEV);
-	err = ilkn_writer_check_limit(writer->ep.owner.chan);
+	err = ilkn_writer_set_depth(writer, ILKN_DEFAULT_DEPTH);
 	if (err)
 		return ERR_PTR(err);
-	if (!ilkn_memory_available(ILKN_FILE_RING) || ilkn_writer_alloc_pages(writer)) {
-		ilkn_writer_free_empty_pages(writer);
-		return ERR_PTR(-ENOMEM);
-	}
 
 	if (ilkn_ring_is_stopping(&writer->ep.ring)) {
 		ilkn_writer_stop(&writer->ep.owner);
@@ -346,10 +289,11 @@ struct ilkn_writer *ilkn_writer_open(struct ilkn_channel *chan)
 			      dev_to_node(ilkn_port_dev(chan->port)));
 	if (!writer)
 		return ERR_PTR(-ENOMEM);
-	ilkn_endpoint_init(&writer->ep, &ilkn_writer_ops, chan, ILKN_TX);
+	ilkn_endpoint_init(&writer->ep, &ilkn_writer_ops, chan, ILKN_TX, ilkn_writer_work);
+	ilkn_tx_queue_init(&writer->queue, &writer->ep);
 
-	err = ilkn_endpoint_claim(&writer->ep, ILKN_FILE_RING) ?:
-	      ilkn_writer_check_limit(chan) ?: ilkn_writer_alloc_pages(writer);
+	err = ilkn_endpoint_claim(&writer->ep, ILKN_WRITER_RING) ?:
+	      ilkn_writer_set_depth(writer, ILKN_DEFAULT_DEPTH);
 	if (err) {
 		ilkn_writer_close(writer);
 		return ERR_PTR(err);
@@ -369,160 +313,8 @@ void ilkn_writer_close(struct ilkn_writer *writer)
 
 	/* First, so that the event for what is still queued finds it so */
 	WRITE_ONCE(writer->closed, true);
+	/* It keeps each page only while that holds data */
+	ilkn_writer_resize(writer, 0);
 	if (ilkn_writer_drain(writer))
 		ilkn_writer_update_state(writer);
-}
-
-/* The start of a file's call, under the writer's lock */
-static int ilkn_writer_begin(struct ilkn_writer *writer, bool error_is_seen)
-{
-	if (ilkn_port_gone(writer->ep.port))
-		return -ENODEV;
-	if (writer->lost) {
-		writer->lost = !error_is_seen;
-		return -EIO;
-	}
-	if (writer->ep.ring.running)
-		ilkn_writer_reap(writer);
-	return 0;
-}
-
-static bool ilkn_writer_has_room(struct ilkn_ring *ring, size_t len)
-{
-	return ring->running && ilkn_ring_room(ring) >= DIV_ROUND_UP(len, PAGE_SIZE);
-}
-
-/* Faults are off, or a program could keep the lock from a reset for ever. */
-static int ilkn_writer_copy(struct ilkn_writer *writer, struct iov_iter *from, size_t len)
-{
-	struct device *dev = ilkn_port_dev(writer->ep.port);
-	u16 index = writer->ep.ring.tail;
-	size_t done = 0;
-
-	while (done < len) {
-		struct ilkn_buffer *buffer = &ilkn_writer_slot(writer, index++)->buffer;
-		size_t part = min_t(size_t, len - done, PAGE_SIZE);
-		size_t copied;
-
-		dma_sync_single_for_cpu(dev, buffer->dma, part, DMA_TO_DEVICE);
-		pagefault_disable();
-		copied = copy_from_iter(page_address(buffer->page), part, from);
-		pagefault_enable();
-		dma_sync_single_for_device(dev, buffer->dma, part, DMA_TO_DEVICE);
-
-		done += copied;
-		if (copied != part) {
-			iov_iter_revert(from, done);
-			return -EFAULT;
-		}
-	}
-	return 0;
-}
-
-/* For the packet that is about to be posted */
-static noinline void ilkn_writer_tap(struct ilkn_writer *writer, u32 len, u8 user)
-{
-	struct page *pages[ILKN_PACKET_PAGES];
-	u32 i;
-
-	for (i = 0; i < DIV_ROUND_UP(len, PAGE_SIZE); i++)
-		pages[i] = ilkn_writer_slot(writer, writer->ep.ring.tail + i)->buffer.page;
-	ilkn_tap_tx(&writer->ep.owner, len, user, ilkn_tap_pages(pages, 0));
-}
-
-static ssize_t ilkn_writer_queue(struct ilkn_writer *writer, struct iov_iter *from, size_t len,
-				 u8 user)
-{
-	struct ilkn_ring *ring = &writer->ep.ring;
-	size_t left, part;
-	int err;
-
-	if (!ilkn_writer_has_room(ring, len)) {
-		ilkn_endpoint_arm(&writer->ep);
-		return -EAGAIN;
-	}
-	err = ilkn_writer_copy(writer, from, len);
-	if (err)
-		return err;
-	if (ilkn_tapped(&writer->ep.owner))
-		ilkn_writer_tap(writer, len, user);
-
-	for (left = len; left; left -= part) {
-		struct ilkn_writer_slot *slot = ilkn_writer_slot(writer, ring->tail);
-
-		part = min_t(size_t, left, PAGE_SIZE);
-		slot->len = part;
-		slot->eop = part == left;
-		slot->user = user;
-		ilkn_writer_post(writer);
-		writer->posted++;
-	}
-	ilkn_ring_kick(ring);
-	return len;
-}
-
-ssize_t ilkn_writer_write(struct ilkn_writer *writer, struct iov_iter *from,
-			  const struct ilkn_options *options, bool spliced, size_t *wanted)
-{
-	u32 max_packet = READ_ONCE(writer->ep.owner.chan->max_packet);
-	size_t len = min_t(size_t, iov_iter_count(from), max_packet);
-	ssize_t ret;
-
-	*wanted = len;
-	mutex_lock(&writer->ep.lock);
-	/* splice() hides an error that follows a success */
-	ret = ilkn_writer_begin(writer, !spliced);
-	if (!ret && len < iov_iter_count(from) && options->flags & ILKN_OPTION_STRICT)
-		ret = -EMSGSIZE;
-	if (!ret && len)
-		ret = ilkn_writer_queue(writer, from, len, options->user_byte);
-	mutex_unlock(&writer->ep.lock);
-	return ret;
-}
-
-/* Stands for all that has been written so far */
-u64 ilkn_writer_position(struct ilkn_writer *writer)
-{
-	u64 position;
-
-	mutex_lock(&writer->ep.lock);
-	position = writer->posted;
-	mutex_unlock(&writer->ep.lock);
-	return position;
-}
-
-int ilkn_writer_sync(struct ilkn_writer *writer, u64 position)
-{
-	int err;
-
-	mutex_lock(&writer->ep.lock);
-	err = ilkn_writer_begin(writer, true);
-	if (!err && writer->posted - ilkn_ring_used(&writer->ep.ring) < position) {
-		ilkn_endpoint_arm(&writer->ep);
-		err = -EAGAIN;
-	}
-	mutex_unlock(&writer->ep.lock);
-	return err;
-}
-
-__poll_t ilkn_writer_poll(struct ilkn_writer *writer)
-{
-	struct ilkn_ring *ring = &writer->ep.ring;
-	__poll_t events = 0;
-
-	mutex_lock(&writer->ep.lock);
-	if (ilkn_port_gone(writer->ep.port))
-		goto unlock;
-
-	if (ring->running)
-		ilkn_writer_reap(writer);
-	if (writer->lost)
-		events |= EPOLLERR;
-	if (ilkn_writer_has_room(ring, READ_ONCE(writer->ep.owner.chan->max_packet)))
-		events |= EPOLLOUT | EPOLLWRNORM;
-	else
-		ilkn_endpoint_arm(&writer->ep);
-unlock:
-	mutex_unlock(&writer->ep.lock);
-	return events;
 }

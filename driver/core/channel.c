@@ -184,9 +184,32 @@ void ilkn_channel_apply_settings(struct ilkn_channel *chan)
 void ilkn_channel_bind_queue(struct ilkn_channel *chan)
 {
 	/* After a fault, nobody has waited for the queue's last rings to stop */
-	if (ilkn_port_is_live(chan->port))
-		ilkn_hw_queue_bind(&chan->queue->hw, chan->id);
+	ilkn_channel_for_each_queue(chan, queue)
+		if (ilkn_port_is_live(chan->port))
+			ilkn_hw_queue_bind(&queue->hw, chan->id);
 	ilkn_channel_apply_settings(chan);
+}
+
+bool ilkn_channel_is_waiting(const struct ilkn_channel *chan, enum ilkn_dir dir)
+{
+	ilkn_channel_for_each_queue(chan, queue)
+		if (ilkn_queue_is_waiting(queue, dir))
+			return true;
+	return false;
+}
+
+u32 ilkn_channel_tx_queued(const struct ilkn_channel *chan)
+{
+	struct ilkn_owner *owner = chan->owner[ILKN_TX];
+	u32 queued;
+
+	if (!owner)
+		return 0;
+
+	queued = owner->ops->unposted ? owner->ops->unposted(owner) : 0;
+	ilkn_channel_for_each_queue(chan, queue)
+		queued += ilkn_ring_used(queue->dir[ILKN_TX].ring);
+	return queued;
 }
 
 bool ilkn_channel_lacks_entry(const struct ilkn_channel *chan)
@@ -211,27 +234,62 @@ u32 ilkn_channel_state(const struct ilkn_channel *chan)
 	return state;
 }
 
-static void ilkn_add_owner_counters(union ilkn_counter_array *sum, const struct ilkn_owner *owner,
-				    s64 sign)
+static void ilkn_channel_move_base(const struct ilkn_owner *owner, s64 sign)
 {
-	union ilkn_counter_array counters;
+	union ilkn_counter_array counters = { };
 	unsigned int i;
 
-	ilkn_owner_counters(owner, &counters);
+	ilkn_owner_add_counters(owner, &counters);
 	for (i = 0; i < ILKN_CHANNEL_COUNTERS; i++)
-		sum->value[i] += sign * counters.value[i];
+		owner->chan->base.value[i] += sign * counters.value[i];
 }
 
-static void ilkn_channel_set_owner(struct ilkn_channel *chan, unsigned long dirs,
-				   struct ilkn_owner *owner)
+static void ilkn_queue_set_owner(struct ilkn_queue *queue, unsigned long dirs,
+				 struct ilkn_owner *owner)
 {
 	unsigned int dir;
 
 	for_each_set_bit(dir, &dirs, ILKN_DIRS) {
-		chan->owner[dir] = owner;
-		chan->queue->dir[dir].ring = NULL;
-		rcu_assign_pointer(chan->queue->dir[dir].owner, owner);
+		if (!ilkn_hw_queue_is_secondary(&queue->hw))
+			queue->chan->owner[dir] = owner;
+		queue->dir[dir].ring = NULL;
+		rcu_assign_pointer(queue->dir[dir].owner, owner);
 	}
+}
+
+static void ilkn_channel_add_owner(struct ilkn_owner *owner, struct ilkn_queue *queue)
+{
+	/* An owner that comes back still has its old counts, which are in the totals */
+	ilkn_channel_move_base(owner, -1);
+	list_add_tail(&owner->node, &owner->chan->port->owners);
+	owner->queue = queue;
+	ilkn_queue_set_owner(queue, owner->dirs, owner);
+}
+
+/* The queue before @queue in the channel's list, or for NULL the last */
+static struct ilkn_queue *ilkn_channel_queue_before(struct ilkn_channel *chan,
+						    const struct ilkn_queue *queue)
+{
+	struct ilkn_queue *before = chan->queue;
+
+	while (before->next != queue)
+		before = before->next;
+	return before;
+}
+
+void ilkn_channel_claim_secondary(struct ilkn_owner *owner, struct ilkn_queue *queue)
+{
+	struct ilkn_queue *last = ilkn_channel_queue_before(owner->chan, NULL);
+	struct ilkn_port *port = owner->chan->port;
+
+	lockdep_assert_held(&port->lock);
+
+	last->next = queue;
+	queue->chan = owner->chan;
+	queue->hw.vector = (last->hw.vector + 1) % port->hw.num_vectors;
+	if (ilkn_port_is_live(port))
+		ilkn_hw_queue_bind(&queue->hw, owner->chan->id);
+	ilkn_channel_add_owner(owner, queue);
 }
 
 int ilkn_channel_claim(struct ilkn_owner *owner)
@@ -250,10 +308,7 @@ int ilkn_channel_claim(struct ilkn_owner *owner)
 
 	if (!chan->queue)
 		ilkn_channel_take_queue(chan);
-	/* An owner that comes back still has its old counts, which are in the totals */
-	ilkn_add_owner_counters(&chan->base, owner, -1);
-	list_add_tail(&owner->node, &port->owners);
-	ilkn_channel_set_owner(chan, owner->dirs, owner);
+	ilkn_channel_add_owner(owner, chan->queue);
 	ilkn_port_notify(port, ILKN_PORT_OWNER_CHANGED, &chan->id);
 
 	if (ilkn_channel_lacks_entry(chan))
@@ -266,13 +321,20 @@ int ilkn_channel_claim(struct ilkn_owner *owner)
 void ilkn_channel_release(struct ilkn_owner *owner)
 {
 	struct ilkn_channel *chan = owner->chan;
+	struct ilkn_queue *queue = owner->queue;
 
 	lockdep_assert_held(&chan->port->lock);
 
-	ilkn_channel_set_owner(chan, owner->dirs, NULL);
+	ilkn_queue_set_owner(queue, owner->dirs, NULL);
+	owner->queue = NULL;
 	list_del(&owner->node);
 	ilkn_tap_release(owner);
-	ilkn_add_owner_counters(&chan->base, owner, 1);
+	ilkn_channel_move_base(owner, 1);
+	if (queue != chan->queue) {
+		ilkn_channel_queue_before(chan, queue)->next = NULL;
+		queue->chan = NULL;
+		return;
+	}
 	if (!ilkn_channel_in_use(chan)) {
 		chan->queue->chan = NULL;
 		chan->queue = NULL;
@@ -292,13 +354,16 @@ void ilkn_channel_sample(struct ilkn_channel *chan)
 
 void ilkn_channel_counters(const struct ilkn_channel *chan, union ilkn_counter_array *counters)
 {
-	const struct ilkn_owner *tx = chan->owner[ILKN_TX], *rx = chan->owner[ILKN_RX];
-
 	*counters = chan->base;
-	if (tx)
-		ilkn_add_owner_counters(counters, tx, 1);
-	if (rx && rx != tx)
-		ilkn_add_owner_counters(counters, rx, 1);
+	ilkn_channel_for_each_queue(chan, queue) {
+		const struct ilkn_owner *tx = ilkn_queue_owner(queue, ILKN_TX);
+		const struct ilkn_owner *rx = ilkn_queue_owner(queue, ILKN_RX);
+
+		if (tx)
+			ilkn_owner_add_counters(tx, counters);
+		if (rx && rx != tx)
+			ilkn_owner_add_counters(rx, counters);
+	}
 }
 
 int ilkn_channel_discard(struct ilkn_channel *chan, struct netlink_ext_ack *extack)

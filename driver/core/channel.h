@@ -17,7 +17,7 @@ struct net_device;
  * @max_packet: its limit, for an owner to read without the lock
  * @has_tx_entry: while it is in use, whether the calendar that we send names it
  * @owner: who holds each direction, or NULL
- * @queue: its queue, while it has an owner
+ * @queue: its primary queue, while it has an owner
  * @last_queue: that queue, or its last until another channel takes it, or NULL
  * @netdev: its netdev, up or down, or NULL. net/ sets this for ctl/ to show,
  *	and holds RTNL too; the core never looks.
@@ -36,6 +36,10 @@ struct ilkn_channel {
 	union ilkn_counter_array base;
 	u64 losses_seen[ILKN_LOSS_KINDS];
 };
+
+/* Under port->lock: the primary, if the channel is in use, and then any secondaries */
+#define ilkn_channel_for_each_queue(chan, each) \
+	for (struct ilkn_queue *each = (chan)->queue; each; each = each->next)
 
 static inline bool ilkn_channel_in_use(const struct ilkn_channel *chan)
 {
@@ -108,8 +112,19 @@ int ilkn_channel_check_claim(struct ilkn_owner *owner, struct netlink_ext_ack *e
 int ilkn_channel_claim(struct ilkn_owner *owner);
 
 /**
- * ilkn_channel_release() - undo ilkn_channel_claim()
- * @owner: an owner whose rings are stopped
+ * ilkn_channel_claim_secondary() - add a queue to a channel that the caller has claimed
+ * @owner: the queue's own owner, of both directions, which may get events from now on
+ * @queue: a reserved secondary, which gets the vector after the channel's last
+ *
+ * Its rings start after the primary's, and stop whenever the primary's RX ring does.
+ *
+ * Context: Needs port->lock.
+ */
+void ilkn_channel_claim_secondary(struct ilkn_owner *owner, struct ilkn_queue *queue);
+
+/**
+ * ilkn_channel_release() - undo either kind of claim
+ * @owner: an owner whose rings are stopped, and whose queue is the channel's last
  *
  * Context: Needs port->lock.
  */
@@ -125,7 +140,26 @@ void ilkn_channel_release(struct ilkn_owner *owner);
 u32 ilkn_channel_state(const struct ilkn_channel *chan);
 
 /**
- * ilkn_channel_bind_queue() - program a channel's queue, if the port is live
+ * ilkn_channel_is_waiting() - find whether ilkn_queue_is_waiting() holds for any of its queues
+ * @chan: the channel
+ * @dir: the direction
+ *
+ * Context: Needs port->lock. It reads no register.
+ * Return: true if so.
+ */
+bool ilkn_channel_is_waiting(const struct ilkn_channel *chan, enum ilkn_dir dir);
+
+/**
+ * ilkn_channel_tx_queued() - tell how much waits to be sent
+ * @chan: the channel
+ *
+ * Context: Needs port->lock.
+ * Return: the descriptors in its TX rings, and one for each packet that has none yet.
+ */
+u32 ilkn_channel_tx_queued(const struct ilkn_channel *chan);
+
+/**
+ * ilkn_channel_bind_queue() - program a channel's queues, if the port is live
  * @chan: a channel in use, whose rings are stopped
  *
  * Context: Needs port->lock.

@@ -70,7 +70,7 @@ static void ilkn_examine_priorities(struct ilkn_diag *diag)
 	u32 queue;
 
 	for (queue = 0; (chan = ilkn_channel_next_in_use(diag->port, &queue)); queue++) {
-		if (!ilkn_queue_is_waiting(chan->queue, ILKN_TX) ||
+		if (!ilkn_channel_is_waiting(chan, ILKN_TX) ||
 		    ilkn_ring_is_xoff(chan->queue->dir[ILKN_TX].ring))
 			continue;
 		if (!top || settings[chan->id].priority > settings[top->id].priority)

@@ -30,7 +30,7 @@ static bool ilkn_flow_fifo_is_xoff(struct ilkn_queue *queue)
 {
 	unsigned long now = jiffies;
 
-	if (!ilkn_queue_is_waiting(queue, ILKN_RX))
+	if (!ilkn_channel_is_waiting(queue->chan, ILKN_RX))
 		return false;
 	if (queue->fifo_xoff_time != now)
 		queue->fifo_xoff = ilkn_ring_is_xoff(queue->dir[ILKN_RX].ring);
@@ -90,14 +90,15 @@ void ilkn_flow_read(struct ilkn_port *port, u32 id, enum ilkn_dir dir, struct il
 
 bool ilkn_flow_is_stalled(const struct ilkn_channel *chan, enum ilkn_dir dir)
 {
-	const struct ilkn_queue_dir *side;
+	ilkn_channel_for_each_queue(chan, queue) {
+		const struct ilkn_queue_dir *side = &queue->dir[dir];
 
-	if (!chan->queue || !ilkn_queue_is_waiting(chan->queue, dir))
-		return false;
-
-	side = &chan->queue->dir[dir];
-	return ilkn_ring_card_head(side->ring) == side->card_head &&
-	       time_after(jiffies, side->last_progress + ILKN_STALL_TIME);
+		if (ilkn_queue_is_waiting(queue, dir) &&
+		    ilkn_ring_card_head(side->ring) == side->card_head &&
+		    time_after(jiffies, side->last_progress + ILKN_STALL_TIME))
+			return true;
+	}
+	return false;
 }
 
 bool ilkn_flow_has_stall(struct ilkn_port *port, enum ilkn_dir dir)

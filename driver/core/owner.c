@@ -33,9 +33,8 @@ void ilkn_owner_disable(struct ilkn_owner *owner)
 		owner->ops->disable(owner, dir);
 }
 
-void ilkn_owner_counters(const struct ilkn_owner *owner, union ilkn_counter_array *counters)
+void ilkn_owner_add_counters(const struct ilkn_owner *owner, union ilkn_counter_array *counters)
 {
-	memset(counters, 0, sizeof(*counters));
 	ilkn_stats_sum(&owner->stats, counters);
 	ilkn_stats_sum(&owner->xmit_stats, counters);
 	ilkn_stats_sum(&owner->card_stats, counters);

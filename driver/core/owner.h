@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * An owner is whatever sends or receives on a channel: a netdev, one direction
- * of a file, or the loopback test. A new kind embeds struct ilkn_owner, fills
- * in the operations, and calls ilkn_channel_claim().
+ * An owner is whatever sends or receives on a channel: one queue of a netdev, one
+ * direction of a file, or the loopback test. A new kind embeds struct ilkn_owner,
+ * fills in the operations, and calls ilkn_channel_claim().
  */
 #ifndef _ILKN_CORE_OWNER_H
 #define _ILKN_CORE_OWNER_H
@@ -13,6 +13,7 @@
 
 struct ilkn_channel;
 struct ilkn_owner;
+struct ilkn_queue;
 struct ilkn_setup;
 struct ilkn_tap_assembly;
 
@@ -30,6 +31,7 @@ struct ilkn_tap_assembly;
  * @tick: the watchdog is running
  * @tx_stalled: the TX ring has not moved for the set-up's stall-timeout
  * @update: bring the counters up to date
+ * @unposted: how many packets wait for room in the TX ring
  * @link_changed: the link has gone up or down
  * @check_setup: refuse a set-up that the owner could not work under
  * @discard: drop the packets that wait to be sent, or refuse to
@@ -49,6 +51,7 @@ struct ilkn_owner_ops {
 	void (*tick)(struct ilkn_owner *owner);
 	void (*tx_stalled)(struct ilkn_owner *owner);
 	void (*update)(struct ilkn_owner *owner);
+	u32 (*unposted)(struct ilkn_owner *owner);
 	void (*link_changed)(struct ilkn_owner *owner, bool up);
 	int (*check_setup)(struct ilkn_owner *owner, const struct ilkn_setup *setup,
 			   struct netlink_ext_ack *extack);
@@ -60,6 +63,7 @@ struct ilkn_owner_ops {
  * struct ilkn_owner - the holder of one direction of a channel, or of both
  * @ops: its operations
  * @chan: the channel, which it holds only from claim to release
+ * @queue: its queue, for as long
  * @dirs: BIT() of each enum ilkn_dir that it takes
  * @state: the ILKN_CHANNEL_STATE_* bits by which netlink shows it
  * @busy_reason: completes "channel 5 is in use: " for whoever else wants it
@@ -75,6 +79,7 @@ struct ilkn_owner_ops {
 struct ilkn_owner {
 	const struct ilkn_owner_ops *ops;
 	struct ilkn_channel *chan;
+	struct ilkn_queue *queue;
 	unsigned long dirs;
 	u32 state;
 	const char *busy_reason;
@@ -117,12 +122,12 @@ void ilkn_owner_wake(struct ilkn_owner *owner);
 void ilkn_owner_disable(struct ilkn_owner *owner);
 
 /**
- * ilkn_owner_counters() - read all that an owner has counted since its init
+ * ilkn_owner_add_counters() - add all that an owner has counted since its init to a reading
  * @owner: the owner
- * @counters: where they go
+ * @counters: the reading
  *
  * Context: Any.
  */
-void ilkn_owner_counters(const struct ilkn_owner *owner, union ilkn_counter_array *counters);
+void ilkn_owner_add_counters(const struct ilkn_owner *owner, union ilkn_counter_array *counters);
 
 #endif /* _ILKN_CORE_OWNER_H */

@@ -29,6 +29,11 @@ void ilkn_port_schedule_watchdog(struct ilkn_port *port, unsigned long delay)
 		mod_delayed_work(ilkn_workqueue, &port->watchdog.work, 0);
 }
 
+void ilkn_queue_work(struct work_struct *work)
+{
+	queue_work(ilkn_workqueue, work);
+}
+
 static void ilkn_port_kick_watchdog(struct ilkn_hw *hw)
 {
 	ilkn_port_schedule_watchdog(container_of(hw, struct ilkn_port, hw), 0);
@@ -77,15 +82,15 @@ struct ilkn_port *ilkn_port_alloc(struct pci_dev *pdev)
 int ilkn_port_alloc_tables(struct ilkn_port *port)
 {
 	const struct ilkn_caps *caps = &port->hw.caps;
-	u32 i;
+	u32 i, queues = ilkn_caps_all_queues(caps);
 
 	port->nodes = bitmap_zalloc(caps->channels, GFP_KERNEL);
-	port->queues = kvzalloc_node(array_size(caps->queues, sizeof(*port->queues)), GFP_KERNEL,
+	port->queues = kvzalloc_node(array_size(queues, sizeof(*port->queues)), GFP_KERNEL,
 				     dev_to_node(ilkn_port_dev(port)));
 	if (!port->nodes || !port->queues)
 		return -ENOMEM;
 
-	for (i = 0; i < caps->queues; i++)
+	for (i = 0; i < queues; i++)
 		ilkn_hw_queue_init(&port->queues[i].hw, &port->hw, i);
 	return 0;
 }

@@ -77,7 +77,7 @@ enum ilkn_failure {
  * @index: the N of ilknN
  * @hw: the card
  * @range: the values that each setting may have on this card
- * @queues: one for each of the card's
+ * @queues: one for each of the card's, with the secondaries last
  * @ptp: its PTP hardware clock
  * @lock: protects all that follows, and is the register lock of @hw
  * @running: between a resume and a quiesce
@@ -257,6 +257,14 @@ int ilkn_port_notify(struct ilkn_port *port, enum ilkn_port_event event, u32 *ch
  * Context: Any.
  */
 void ilkn_port_schedule_watchdog(struct ilkn_port *port, unsigned long delay);
+
+/**
+ * ilkn_queue_work() - run an owner's work item, on no isolated CPU
+ * @work: the item
+ *
+ * Context: Any.
+ */
+void ilkn_queue_work(struct work_struct *work);
 
 /**
  * ilkn_port_version() - write the version of the card's datasheet, as "1.1"

@@ -9,6 +9,21 @@ static struct ilkn_port *ilkn_queue_port(const struct ilkn_queue *queue)
 	return container_of(queue->hw.hw, struct ilkn_port, hw);
 }
 
+struct ilkn_queue *ilkn_queue_reserve_secondary(struct ilkn_port *port)
+{
+	u32 i;
+
+	lockdep_assert_held(&port->lock);
+
+	for (i = port->hw.caps.queues; i < ilkn_caps_all_queues(&port->hw.caps); i++) {
+		if (!port->queues[i].reserved) {
+			port->queues[i].reserved = true;
+			return &port->queues[i];
+		}
+	}
+	return NULL;
+}
+
 struct ilkn_owner *ilkn_queue_owner(const struct ilkn_queue *queue, enum ilkn_dir dir)
 {
 	return rcu_dereference_protected(queue->dir[dir].owner,
@@ -76,6 +91,10 @@ void ilkn_queue_stop_ring(struct ilkn_queue *queue, enum ilkn_dir dir)
 		return;
 
 	ilkn_ring_stop(ring);
+	/* The primary counts for the whole channel */
+	if (ilkn_hw_queue_is_secondary(&queue->hw))
+		return;
+
 	ilkn_queue_read_counters(queue, dir);
 	if (dir == ILKN_RX)
 		ilkn_count(&ilkn_queue_owner(queue, dir)->card_stats, rx_dropped,

@@ -7,6 +7,8 @@
 
 #include "owner.h"
 
+struct ilkn_port;
+
 /**
  * struct ilkn_queue_dir - one direction of a queue, under port->lock
  * @owner: who holds this direction, or NULL; interrupts read it under RCU
@@ -36,6 +38,8 @@ struct ilkn_queue_dir {
  * @hw: its registers
  * @chan: the channel that it carries, or NULL
  * @last_chan: the one that it carries or last did, whose drops it still counts
+ * @next: the next of that channel's queues, whose list starts at its primary
+ * @reserved: a secondary is kept for somebody, who need not be using it
  * @dir: each direction
  * @last_overflows: ILKN_QUEUE_REG_OVERFLOWS as last read
  * @last_drops: ILKN_QUEUE_REG_DROPS as last read
@@ -46,12 +50,25 @@ struct ilkn_queue {
 	struct ilkn_hw_queue hw;
 	struct ilkn_channel *chan;
 	struct ilkn_channel *last_chan;
+	struct ilkn_queue *next;
+	bool reserved;
 	struct ilkn_queue_dir dir[ILKN_DIRS];
 	u64 last_overflows;
 	u64 last_drops;
 	bool fifo_xoff;
 	unsigned long fifo_xoff_time;
 };
+
+/**
+ * ilkn_queue_reserve_secondary() - take one of the card's secondary queues
+ * @port: the port
+ *
+ * Clearing its @reserved gives it back.
+ *
+ * Context: Needs port->lock.
+ * Return: the queue, or NULL if none is free.
+ */
+struct ilkn_queue *ilkn_queue_reserve_secondary(struct ilkn_port *port);
 
 /**
  * ilkn_queue_owner() - find who holds a direction

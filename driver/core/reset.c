@@ -45,10 +45,12 @@ void ilkn_port_quiesce(struct ilkn_port *port)
 	list_for_each_entry(owner, &port->owners, node)
 		ilkn_owner_disable(owner);
 	list_for_each_entry(owner, &port->owners, node) {
-		if (owner->dirs & BIT(ILKN_RX))
+		bool has_gap = owner == owner->chan->owner[ILKN_RX];
+
+		if (has_gap)
 			ilkn_count_gap(&owner->card_stats, ILKN_DESC_LINK_LOST);
 		owner->ops->stop(owner);
-		if (owner->dirs & BIT(ILKN_RX) && ilkn_tapped(owner))
+		if (has_gap && ilkn_tapped(owner))
 			ilkn_tap_reset(owner);
 	}
 	ilkn_events_stop(hw);

@@ -27,33 +27,35 @@ static bool ilkn_watchdog_missed_event(struct ilkn_owner *owner, struct ilkn_que
 }
 
 /* An event that went astray has disarmed its queue, so no other would follow. */
-static void ilkn_watchdog_check_events(struct ilkn_channel *chan)
+static void ilkn_watchdog_check_events(struct ilkn_queue *queue)
 {
+	struct ilkn_owner *owner[ILKN_DIRS];
 	bool missed = false;
 	enum ilkn_dir dir;
 
-	for (dir = 0; dir < ILKN_DIRS; dir++)
-		if (chan->owner[dir])
-			missed |= ilkn_watchdog_missed_event(chan->owner[dir],
-							     &chan->queue->dir[dir]);
+	for (dir = 0; dir < ILKN_DIRS; dir++) {
+		owner[dir] = ilkn_queue_owner(queue, dir);
+		if (owner[dir])
+			missed |= ilkn_watchdog_missed_event(owner[dir], &queue->dir[dir]);
+	}
 	if (!missed)
 		return;
 
-	chan->port->stats.driver[ILKN_LOST_EVENTS]++;
+	queue->chan->port->stats.driver[ILKN_LOST_EVENTS]++;
 	for (dir = 0; dir < ILKN_DIRS; dir++)
-		if (chan->owner[dir])
-			ilkn_owner_wake(chan->owner[dir]);
+		if (owner[dir])
+			ilkn_owner_wake(owner[dir]);
 }
 
 /* Returns true if the ring stood still, though it has packets and is XON. */
-static bool ilkn_watchdog_check_tx(struct ilkn_channel *chan)
+static bool ilkn_watchdog_check_tx(struct ilkn_queue *queue)
 {
-	u32 timeout = chan->port->setup->value[ILKN_SET_STALL_TIMEOUT];
-	struct ilkn_queue_dir *side = &chan->queue->dir[ILKN_TX];
-	struct ilkn_owner *owner = chan->owner[ILKN_TX];
+	u32 timeout = queue->chan->port->setup->value[ILKN_SET_STALL_TIMEOUT];
+	struct ilkn_owner *owner = ilkn_queue_owner(queue, ILKN_TX);
+	struct ilkn_queue_dir *side = &queue->dir[ILKN_TX];
 	bool xoff;
 
-	if (ilkn_queue_note_progress(chan->queue, ILKN_TX))
+	if (!owner || ilkn_queue_note_progress(queue, ILKN_TX))
 		return false;
 
 	xoff = ilkn_ring_is_xoff(side->ring);
@@ -67,15 +69,15 @@ static bool ilkn_watchdog_check_tx(struct ilkn_channel *chan)
 
 static void ilkn_watchdog_end_stalls(struct ilkn_port *port)
 {
-	struct ilkn_channel *chan;
-	u32 queue;
+	struct ilkn_owner *owner;
 
-	for (queue = 0; (chan = ilkn_channel_next_in_use(port, &queue)); queue++) {
-		struct ilkn_queue_dir *side = &chan->queue->dir[ILKN_TX];
+	list_for_each_entry(owner, &port->owners, node) {
+		struct ilkn_queue_dir *side = &owner->queue->dir[ILKN_TX];
 
-		if (side->stalled)
-			chan->owner[ILKN_TX]->ops->tx_stalled(chan->owner[ILKN_TX]);
-		side->stalled = false;
+		if (side->stalled && owner->dirs & BIT(ILKN_TX)) {
+			side->stalled = false;
+			owner->ops->tx_stalled(owner);
+		}
 	}
 }
 
@@ -101,18 +103,20 @@ static void ilkn_watchdog_check_card(struct ilkn_port *port)
 static void ilkn_watchdog_tick(struct ilkn_port *port)
 {
 	struct ilkn_watchdog *watchdog = &port->watchdog;
-	struct ilkn_channel *chan;
 	bool could_send = false;
-	u32 queue;
+	u32 i;
 
 	port->stats.driver[ILKN_LOST_INTERRUPTS] += ilkn_events_poll(&port->hw);
 
-	for (queue = 0; (chan = ilkn_channel_next_in_use(port, &queue)); queue++) {
-		ilkn_watchdog_check_events(chan);
-		if (chan->owner[ILKN_TX])
-			could_send |= ilkn_watchdog_check_tx(chan);
-		if (chan->owner[ILKN_RX])
-			ilkn_queue_note_progress(chan->queue, ILKN_RX);
+	for (i = 0; i < ilkn_caps_all_queues(&port->hw.caps); i++) {
+		struct ilkn_queue *queue = &port->queues[i];
+
+		if (!queue->chan)
+			continue;
+		ilkn_watchdog_check_events(queue);
+		could_send |= ilkn_watchdog_check_tx(queue);
+		if (ilkn_queue_owner(queue, ILKN_RX))
+			ilkn_queue_note_progress(queue, ILKN_RX);
 	}
 	ilkn_watchdog_end_stalls(port);
 	if (could_send)

@@ -200,8 +200,7 @@ static int ilkn_fill_channel(struct sk_buff *skb, const struct net *net, struct 
 	if (chan) {
 		ilkn_channel_sample(chan);
 		ilkn_channel_counters(chan, &counters);
-		if (chan->owner[ILKN_TX])
-			queued = ilkn_ring_used(chan->queue->dir[ILKN_TX].ring);
+		queued = ilkn_channel_tx_queued(chan);
 		if (chan->owner[ILKN_RX] && ilkn_port_is_live(port))
 			level = ilkn_hw_queue_fifo_level(&chan->queue->hw);
 	}

@@ -56,7 +56,7 @@ static void ilkn_event_dispatch(struct ilkn_hw *hw, u32 event)
 
 	switch (FIELD_GET(ILKN_EVENT_TYPE, event)) {
 	case ILKN_EVENT_TYPE_QUEUE:
-		if (queue < hw->caps.queues)
+		if (queue < ilkn_caps_all_queues(&hw->caps))
 			hw->ops->queue_event(hw, queue);
 		else
 			ilkn_hw_fault(hw, "an event names a queue that does not exist");
@@ -261,9 +261,15 @@ void ilkn_events_stop(struct ilkn_hw *hw)
 	ilkn_vectors_stop(hw, hw->num_vectors);
 }
 
+int ilkn_events_cpu(const struct ilkn_hw *hw, unsigned int vector)
+{
+	return hw->vectors[vector].cpu;
+}
+
 int ilkn_events_alloc(struct ilkn_hw *hw, unsigned int port)
 {
-	u32 wanted = min3(hw->caps.vectors, hw->caps.queues, ilkn_events_near_cpus(hw));
+	u32 wanted = min3(hw->caps.vectors, ilkn_caps_all_queues(&hw->caps),
+			  ilkn_events_near_cpus(hw));
 	struct pci_dev *pdev = hw->pdev;
 	int count;
 

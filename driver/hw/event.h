@@ -42,6 +42,16 @@ int ilkn_events_start(struct ilkn_hw *hw, unsigned int first_cpu);
 void ilkn_events_stop(struct ilkn_hw *hw);
 
 /**
+ * ilkn_events_cpu() - tell where the driver placed a vector
+ * @hw: a card whose events have been started
+ * @vector: the vector's number
+ *
+ * Context: Any.
+ * Return: the CPU, or -1 if the choice was left to the kernel.
+ */
+int ilkn_events_cpu(const struct ilkn_hw *hw, unsigned int vector);
+
+/**
  * ilkn_events_poll() - handle the events that have waited since the last call
  * @hw: a card whose events are started
  *

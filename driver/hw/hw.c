@@ -170,6 +170,8 @@ int ilkn_hw_read_caps(struct ilkn_hw *hw, struct ilkn_caps *caps)
 		{ "lane rate", &caps->lane_rate, ILKN_REG_CAP_LANE_RATE, 1, S32_MAX },
 		{ "channels", &caps->channels, ILKN_REG_CAP_CHANNELS, 1, ILKN_MAX_CHANNELS },
 		{ "queues", &caps->queues, ILKN_REG_CAP_QUEUES, 1, ILKN_MAX_QUEUES },
+		{ "secondary queues", &caps->secondaries, ILKN_REG_CAP_SECONDARIES, 0,
+		  ILKN_MAX_SECONDARIES },
 		{ "vectors", &caps->vectors, ILKN_REG_CAP_VECTORS, 1, ILKN_MAX_VECTORS },
 		{ "FIFO size", &caps->fifo, ILKN_REG_CAP_FIFO, 1, S32_MAX },
 		{ "calendar size", &caps->calendar, ILKN_REG_CAP_CALENDAR, 0, ILKN_MAX_CALENDAR },
@@ -204,10 +206,15 @@ int ilkn_hw_read_caps(struct ilkn_hw *hw, struct ilkn_caps *caps)
 		*limits[i].value = value;
 	}
 
+	if (!(caps->features & ILKN_FEATURE_RSS))
+		caps->secondaries = 0;
+	if (!(caps->features & ILKN_FEATURE_RX_STAMP))
+		caps->features &= ~ILKN_FEATURE_PACKED;
+
 	if (pci_resource_len(hw->pdev, ILKN_BAR_REGISTERS) <
-	    ILKN_QUEUE_BASE + caps->queues * ILKN_QUEUE_STRIDE) {
+	    ILKN_QUEUE_BASE + ilkn_caps_all_queues(caps) * ILKN_QUEUE_STRIDE) {
 		ilkn_err(hw, "impossible capability: %u queues do not fit in the BAR\n",
-			 caps->queues);
+			 ilkn_caps_all_queues(caps));
 		return -EIO;
 	}
 	return 0;

@@ -57,6 +57,7 @@ struct ilkn_range {
  * @lane_rate: of one lane, in kbit/s
  * @channels: channels that it can carry
  * @queues: channels that it can carry at once
+ * @secondaries: further queues, numbered after those, that can only share a channel
  * @vectors: interrupt vectors
  * @fifo: bytes in each receive FIFO
  * @calendar: entries in each calendar
@@ -72,6 +73,7 @@ struct ilkn_caps {
 	u32 lane_rate;
 	u32 channels;
 	u32 queues;
+	u32 secondaries;
 	u32 vectors;
 	u32 fifo;
 	u32 calendar;
@@ -148,6 +150,11 @@ static inline bool ilkn_hw_has_diagnostics(const struct ilkn_hw *hw)
 static inline u32 ilkn_caps_settings(const struct ilkn_caps *caps)
 {
 	return caps->features & ILKN_FEATURE_OOB_SETTINGS ? ILKN_SETTINGS : ILKN_SET_OOB_DIVIDER;
+}
+
+static inline u32 ilkn_caps_all_queues(const struct ilkn_caps *caps)
+{
+	return caps->queues + caps->secondaries;
 }
 
 static inline u32 ilkn_lane_base(unsigned int lane)

@@ -8,12 +8,14 @@
 /**
  * struct ilkn_hw_queue - one of the card's queues
  * @hw: the card
+ * @index: its number
  * @regs: the offset of its register block
  * @vector: the vector that takes its events
  * @idle_events: events since the head of either ring last moved
  */
 struct ilkn_hw_queue {
 	struct ilkn_hw *hw;
+	u32 index;
 	u32 regs;
 	u32 vector;
 	atomic_t idle_events;
@@ -30,6 +32,23 @@ struct ilkn_channel_settings {
 	u16 weight;
 	u16 priority;
 };
+
+/**
+ * struct ilkn_rss - how a channel's packets are spread over its queues
+ * @control: ILKN_QUEUE_REG_RSS
+ * @key: of the hash
+ * @table: for each value of the hash's low bits, a queue's place among the channel's
+ */
+struct ilkn_rss {
+	u32 control;
+	u8 key[ILKN_RSS_KEY_BYTES];
+	u8 table[ILKN_RSS_TABLE_SIZE];
+};
+
+static inline bool ilkn_hw_queue_is_secondary(const struct ilkn_hw_queue *queue)
+{
+	return queue->index >= queue->hw->caps.queues;
+}
 
 /**
  * ilkn_hw_queue_init() - describe a queue; this touches no register
@@ -59,6 +78,17 @@ void ilkn_hw_queue_bind(struct ilkn_hw_queue *queue, u32 channel);
  */
 void ilkn_hw_queue_configure(struct ilkn_hw_queue *queue,
 			     const struct ilkn_channel_settings *settings);
+
+/**
+ * ilkn_hw_queue_set_rss() - program the hash and the indirection table, until the next bind
+ * @queue: a primary queue, on a card with ILKN_FEATURE_RSS
+ * @rss: the values
+ * @entries: for each place that the table names, 0 for @queue or a secondary's number
+ *
+ * Context: Needs the register lock.
+ */
+void ilkn_hw_queue_set_rss(struct ilkn_hw_queue *queue, const struct ilkn_rss *rss,
+			   const u16 *entries);
 
 /**
  * ilkn_hw_queue_arm() - ask for one event, which will disarm both rings

@@ -12,16 +12,6 @@ static_assert(sizeof(struct ilkn_desc) == 16);
 static_assert(PAGE_SIZE >= ILKN_MIN_RX_BUFFER && PAGE_SIZE <= ILKN_MAX_PACKET);
 static_assert(ILKN_PACKET_PAGES + 1 + ILKN_RX_BATCH <= ILKN_MIN_RING);
 
-static size_t ilkn_ring_slot_size(const struct ilkn_ring *ring)
-{
-	return sizeof(struct ilkn_desc) + (ring->stamped ? sizeof(struct ilkn_rx_stamp) : 0);
-}
-
-static struct ilkn_desc *ilkn_ring_desc(const struct ilkn_ring *ring, u16 index)
-{
-	return ring->slots + ilkn_ring_index(ring, index) * ilkn_ring_slot_size(ring);
-}
-
 static const struct ilkn_rx_stamp *ilkn_ring_rx_stamp(const struct ilkn_ring *ring, u16 index)
 {
 	return (void *)(ilkn_ring_desc(ring, index) + 1);
@@ -34,7 +24,7 @@ static u64 ilkn_ring_number(const struct ilkn_ring *ring, u16 index)
 
 static size_t ilkn_ring_head_offset(const struct ilkn_ring *ring)
 {
-	return ring->size * ilkn_ring_slot_size(ring);
+	return ring->size * ring->slot_size;
 }
 
 static size_t ilkn_ring_bytes(const struct ilkn_ring *ring)
@@ -56,6 +46,8 @@ int ilkn_ring_alloc(struct ilkn_ring *ring, struct ilkn_hw *hw, enum ilkn_dir di
 	ring->dir = dir;
 	ring->size = size;
 	ring->stamped = dir == ILKN_RX && hw->caps.features & ILKN_FEATURE_RX_STAMP;
+	ring->slot_size = sizeof(struct ilkn_desc) +
+			  (ring->stamped ? sizeof(struct ilkn_rx_stamp) : 0);
 	if (dir == ILKN_RX) {
 		ring->capacity = kvmalloc_node(size * sizeof(u32), gfp, dev_to_node(dev));
 		if (!ring->capacity)
@@ -74,6 +66,31 @@ void ilkn_ring_free(struct ilkn_ring *ring)
 {
 	dma_free_coherent(ilkn_ring_dev(ring), ilkn_ring_bytes(ring), ring->slots, ring->dma);
 	kvfree(ring->capacity);
+}
+
+static u32 ilkn_ring_control(const struct ilkn_ring *ring)
+{
+	return ILKN_RING_ENABLE | (ring->checksum ? ILKN_RING_CHECKSUM : 0) |
+	       (ring->stamped ? ILKN_RING_STAMP : 0) | (ring->hashed ? ILKN_RING_HASH : 0) |
+	       (ring->packed ? ILKN_RING_PACKED : 0);
+}
+
+void ilkn_ring_set_packed(struct ilkn_ring *ring, bool packed)
+{
+	size_t bytes = ilkn_ring_head_offset(ring);
+
+	ring->packed = packed;
+	if (ring->dir == ILKN_TX)
+		return;
+
+	if (ring->stamped)
+		ring->slot_size = packed ? ILKN_PACKED_RX_SLOT :
+					   sizeof(struct ilkn_desc) + sizeof(struct ilkn_rx_stamp);
+	ring->size = bytes / ring->slot_size;
+	if (ring->enabled) {
+		ilkn_write(ring->hw, ring->regs + ILKN_RING_REG_SIZE, ring->size);
+		ilkn_write(ring->hw, ring->regs + ILKN_RING_REG_CONTROL, ilkn_ring_control(ring));
+	}
 }
 
 void ilkn_ring_start(struct ilkn_ring *ring, struct ilkn_hw_queue *queue)
@@ -100,9 +117,7 @@ void ilkn_ring_start(struct ilkn_ring *ring, struct ilkn_hw_queue *queue)
 	/* The queue's last owner may have set it */
 	if (hw->caps.features & ILKN_FEATURE_COALESCE)
 		ilkn_ring_set_coalesce(ring, 0, 0);
-	ilkn_write(hw, ring->regs + ILKN_RING_REG_CONTROL,
-		   ILKN_RING_ENABLE | (ring->checksum ? ILKN_RING_CHECKSUM : 0) |
-		   (ring->stamped ? ILKN_RING_STAMP : 0));
+	ilkn_write(hw, ring->regs + ILKN_RING_REG_CONTROL, ilkn_ring_control(ring));
 	WRITE_ONCE(ring->enabled, true);
 }
 
@@ -144,19 +159,6 @@ void ilkn_ring_stop(struct ilkn_ring *ring)
 	ring->running = false;
 	if (ring->stamped)
 		ilkn_ring_keep_last_number(ring);
-}
-
-void ilkn_ring_post(struct ilkn_ring *ring, dma_addr_t dma, u32 len, u16 flags, u8 user)
-{
-	if (ring->dir == ILKN_RX)
-		ring->capacity[ilkn_ring_index(ring, ring->tail)] = len;
-	*ilkn_ring_desc(ring, ring->tail) = (struct ilkn_desc) {
-		.addr = cpu_to_le64(dma),
-		.len = cpu_to_le32(len),
-		.flags = cpu_to_le16(flags),
-		.user = user,
-	};
-	WRITE_ONCE(ring->tail, ring->tail + 1);
 }
 
 void ilkn_ring_post_offload(struct ilkn_ring *ring, const struct ilkn_offload *offload)
@@ -252,11 +254,14 @@ static bool ilkn_ring_peek_at(struct ilkn_ring *ring, u16 index, struct ilkn_com
 		.eop = flags & ILKN_DESC_EOP,
 		.user = desc->user,
 	};
-	/* The sum is in the packet's own byte order */
-	if (ring->checksum)
+	if (ring->checksum || ring->hashed) {
+		/* The sum is in the packet's own byte order */
 		buffer->checksum = (__force __sum16)desc->sum;
-	else
+		buffer->hash = le32_to_cpu(desc->rss.hash);
+		buffer->hash_type = le16_to_cpu(desc->rss.hash_type);
+	} else {
 		buffer->time = le64_to_cpu(desc->time);
+	}
 	if (ring->stamped) {
 		buffer->time = le64_to_cpu(ilkn_ring_rx_stamp(ring, index)->arrival);
 		buffer->number = ilkn_ring_number(ring, index);

@@ -26,9 +26,12 @@
  * @capacity: RX: each buffer's length as posted, since the card overwrites that
  * @regs: the offset of its register block
  * @size: how many descriptors it has; a power of two
+ * @slot_size: the bytes that each takes
  * @running: whether the card may use it
  * @enabled: it is running, and has not been told to stop, so it takes doorbells
  * @checksum: RX: completions carry a checksum; set while stopped
+ * @hashed: RX: completions carry a hash; likewise
+ * @packed: its buffers hold records; see records.h
  * @stamped: RX: each slot has a second half, for a struct ilkn_rx_stamp
  * @last_number: RX: the number of the latest completion that was seen
  * @next: the oldest descriptor that the owner has not finished with
@@ -47,9 +50,12 @@ struct ilkn_ring {
 	u32 *capacity;
 	u32 regs;
 	u32 size;
+	u32 slot_size;
 	bool running;
 	bool enabled;
 	bool checksum;
+	bool hashed;
+	bool packed;
 	bool stamped;
 	u64 last_number;
 	u16 next;
@@ -64,21 +70,25 @@ struct ilkn_ring {
  * @number: the packet's place among those of all channels, from 1, or 0 if the
  *	card does not say. A gap has that of the packet before it.
  * @len: bytes received
+ * @hash: of its flow, if the ring takes hashes
  * @checksum: of the whole packet, if the ring takes checksums
  * @errors: ILKN_DESC_ERRORS bits. Any of them voids the packet, and marks a gap.
  * @buffers: how many buffers this covers. All but the last are full.
  * @eop: whether the packet ends here
  * @user: bits 31:24 of the packet's first burst
+ * @hash_type: ILKN_HASH_*, unchecked
  */
 struct ilkn_completion {
 	u64 time;
 	u64 number;
 	u32 len;
+	u32 hash;
 	__sum16 checksum;
 	u16 errors;
 	u16 buffers;
 	bool eop;
 	u8 user;
+	u8 hash_type;
 };
 
 /**
@@ -93,15 +103,14 @@ struct ilkn_arrival {
 	u64 number;
 };
 
-/* For a packet that was received in buffers of one page: the bytes in its @nth */
-static inline u32 ilkn_bytes_in_page(const struct ilkn_completion *packet, u32 nth)
-{
-	return min_t(u32, packet->len - nth * PAGE_SIZE, PAGE_SIZE);
-}
-
 static inline u32 ilkn_ring_index(const struct ilkn_ring *ring, u16 index)
 {
 	return index & (ring->size - 1);
+}
+
+static inline struct ilkn_desc *ilkn_ring_desc(const struct ilkn_ring *ring, u16 index)
+{
+	return ring->slots + ilkn_ring_index(ring, index) * ring->slot_size;
 }
 
 static inline u32 ilkn_ring_used(const struct ilkn_ring *ring)
@@ -119,10 +128,11 @@ static inline bool ilkn_ring_is_stopping(const struct ilkn_ring *ring)
 	return ring->running && !READ_ONCE(ring->enabled);
 }
 
-/* Without a stamp, a completion has room for the time or for a checksum. */
+/* Without a stamp, a completion has room for the time or for the offloads' results. */
 static inline bool ilkn_ring_is_timed(const struct ilkn_ring *ring)
 {
-	return ring->hw->caps.features & ILKN_FEATURE_CLOCK && (ring->stamped || !ring->checksum);
+	return ring->hw->caps.features & ILKN_FEATURE_CLOCK &&
+	       (ring->stamped || !(ring->checksum || ring->hashed));
 }
 
 static inline struct device *ilkn_ring_dev(const struct ilkn_ring *ring)
@@ -167,6 +177,17 @@ void ilkn_ring_free(struct ilkn_ring *ring);
 void ilkn_ring_start(struct ilkn_ring *ring, struct ilkn_hw_queue *queue);
 
 /**
+ * ilkn_ring_set_packed() - choose whether a ring's buffers hold records
+ * @ring: a stopped ring, or to make it packed, an RX ring to which nothing has been posted
+ * @packed: true only on a card with ILKN_FEATURE_PACKED
+ *
+ * A packed RX ring has half as many descriptors, which must be ILKN_MIN_RING or more.
+ *
+ * Context: Needs the register lock.
+ */
+void ilkn_ring_set_packed(struct ilkn_ring *ring, bool packed);
+
+/**
  * ilkn_ring_disable() - tell the card to stop a ring, and do not wait
  * @ring: a ring in any state
  *
@@ -208,7 +229,21 @@ void ilkn_ring_stop(struct ilkn_ring *ring);
  *
  * Context: Any.
  */
-void ilkn_ring_post(struct ilkn_ring *ring, dma_addr_t dma, u32 len, u16 flags, u8 user);
+static inline void ilkn_ring_post(struct ilkn_ring *ring, dma_addr_t dma, u32 len, u16 flags,
+				  u8 user)
+{
+	u16 tail = ring->tail;
+
+	if (ring->capacity)
+		ring->capacity[ilkn_ring_index(ring, tail)] = len;
+	*ilkn_ring_desc(ring, tail) = (struct ilkn_desc) {
+		.addr = cpu_to_le64(dma),
+		.len = cpu_to_le32(len),
+		.flags = cpu_to_le16(flags),
+		.user = user,
+	};
+	WRITE_ONCE(ring->tail, tail + 1);
+}
 
 /**
  * ilkn_ring_post_offload() - write the descriptor that starts an offloaded packet

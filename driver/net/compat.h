@@ -99,7 +99,8 @@ static inline void ilkn_advertise_xdp(struct net_device *dev, bool can)
 {
 #ifdef ILKN_HAS_XDP_FEATURES
 	xdp_set_features_flag(dev, can ? NETDEV_XDP_ACT_BASIC | NETDEV_XDP_ACT_REDIRECT |
-					 NETDEV_XDP_ACT_NDO_XMIT | NETDEV_XDP_ACT_XSK_ZEROCOPY : 0);
+					 NETDEV_XDP_ACT_NDO_XMIT | NETDEV_XDP_ACT_XSK_ZEROCOPY |
+					 NETDEV_XDP_ACT_RX_SG | NETDEV_XDP_ACT_NDO_XMIT_SG : 0);
 #endif
 }
 
@@ -111,6 +112,46 @@ static inline void ilkn_xsk_sync_for_cpu(struct xdp_buff *xdp, struct xsk_buff_p
 	xsk_buff_dma_sync_for_cpu(xdp);
 #endif
 }
+
+#ifndef ILKN_HAS_XDP_FRAGS_INFO
+#define xdp_update_skb_frags_info	xdp_update_skb_shared_info
+#define xdp_buff_get_skb_flags		xdp_buff_is_frag_pfmemalloc
+#endif
+
+static inline void ilkn_xdp_set_frags_truesize(struct skb_shared_info *shinfo, u32 truesize)
+{
+#ifdef ILKN_HAS_XDP_FRAGS_TRUESIZE
+	shinfo->xdp_frags_truesize = truesize;
+#endif
+}
+
+#ifdef ILKN_HAS_RXFH_PARAM
+#define ILKN_RXFH(name)	name
+#define ILKN_DEFINE_RXFH(...)
+#else
+struct ethtool_rxfh_param {
+	u8 hfunc;
+	u32 *indir;
+	u8 *key;
+};
+
+#define ILKN_RXFH(name)	name##_compat
+#define ILKN_DEFINE_RXFH(get, set)							\
+static int get##_compat(struct net_device *dev, u32 *indir, u8 *key, u8 *hfunc)		\
+{											\
+	if (hfunc)									\
+		*hfunc = ETH_RSS_HASH_TOP;						\
+	return get(dev, &(struct ethtool_rxfh_param) { 0, indir, key });		\
+}											\
+static int set##_compat(struct net_device *dev, const u32 *indir, const u8 *key, u8 hfunc) \
+{											\
+	return set(dev, &(struct ethtool_rxfh_param) { hfunc, (u32 *)indir, (u8 *)key }, NULL); \
+}
+#endif
+
+#ifndef ILKN_HAS_RXFH_FIELDS
+#define ethtool_rxfh_fields	ethtool_rxnfc
+#endif
 
 #ifndef ILKN_HAS_NAPI_CONFIG
 /* Here a NAPI instance keeps its ID until it is deleted */

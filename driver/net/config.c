@@ -7,7 +7,7 @@
 
 #include "config.h"
 #include "mtu.h"
-#include "queue.h"
+#include "queues.h"
 #include "xsk.h"
 
 /* A channel's limit binds a netdev only while it is up. RTNL keeps it still. */
@@ -23,9 +23,9 @@ static int ilkn_xdp_replace_stale_rings(struct net_device *dev)
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
 
-	if (priv->prog || !netif_running(dev) || !priv->rx->xdp)
+	if (priv->prog || !netif_running(dev) || !priv->queues[0].rx->xdp)
 		return 0;
-	return ilkn_netdev_replace_rings(dev, priv->ring_size, NULL);
+	return ilkn_netdev_replace_rings(dev, priv->num_queues, priv->ring_size, NULL);
 }
 
 static enum ilkn_tap_payload ilkn_netdev_payload(const struct ilkn_netdev *priv)
@@ -35,16 +35,27 @@ static enum ilkn_tap_payload ilkn_netdev_payload(const struct ilkn_netdev *priv)
 	return priv->mode == ILKN_MODE_RAWIP ? ILKN_TAP_IP : ILKN_TAP_RAW;
 }
 
+static bool ilkn_netdev_uses_xdp(const struct ilkn_netdev *priv)
+{
+	u32 i;
+
+	for (i = 0; i < priv->num_queues; i++)
+		if (priv->queues[i].xsk)
+			return true;
+	return priv->prog;
+}
+
 int ilkn_config_framing(struct net_device *dev, bool fcs, bool pad, struct netlink_ext_ack *extack)
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
 	int err;
+	u32 i;
 
 	if ((fcs || pad) && priv->mode != ILKN_MODE_ETHER) {
 		NL_SET_ERR_MSG(extack, "fcs and pad need mode ether");
 		return -EINVAL;
 	}
-	if ((fcs || pad) && (priv->prog || priv->xsk)) {
+	if ((fcs || pad) && ilkn_netdev_uses_xdp(priv)) {
 		NL_SET_ERR_MSG(extack, "fcs and pad do not work with native XDP");
 		return -EBUSY;
 	}
@@ -62,7 +73,9 @@ int ilkn_config_framing(struct net_device *dev, bool fcs, bool pad, struct netli
 		dev->priv_flags |= IFF_TX_SKB_SHARING;
 	WRITE_ONCE(priv->fcs, fcs);
 	WRITE_ONCE(priv->pad, pad);
-	WRITE_ONCE(priv->owner.payload, ilkn_netdev_payload(priv));
+	priv->payload = ilkn_netdev_payload(priv);
+	for (i = 0; i < priv->max_queues; i++)
+		WRITE_ONCE(priv->queues[i].owner.payload, priv->payload);
 	ilkn_advertise_xdp(dev, priv->mode == ILKN_MODE_ETHER && !fcs && !pad);
 	return 0;
 }
@@ -75,7 +88,7 @@ int ilkn_config_mtu(struct net_device *dev, int mtu)
 
 	err = ilkn_mtu_check(priv, mtu, priv->fcs, ilkn_netdev_max_packet(dev), &why);
 	if (!err && priv->prog)
-		err = ilkn_mtu_check_xdp(mtu, &why);
+		err = ilkn_mtu_check_xdp(mtu, priv->prog, &why);
 	if (err) {
 		net_warn_ratelimited("%s: %s\n", dev->name, why._msg);
 		return err;
@@ -93,7 +106,7 @@ static int ilkn_xdp_set_program(struct net_device *dev, struct bpf_prog *prog,
 	struct bpf_prog *old = priv->prog;
 	int err;
 
-	err = prog ? ilkn_mtu_check_xdp(dev->mtu, extack) : 0;
+	err = prog ? ilkn_mtu_check_xdp(dev->mtu, prog, extack) : 0;
 	if (err)
 		return err;
 
@@ -101,32 +114,37 @@ static int ilkn_xdp_set_program(struct net_device *dev, struct bpf_prog *prog,
 		WRITE_ONCE(priv->prog, prog);
 	} else {
 		/* A new pool too: these pages held kernel pointers where data will now go */
-		err = ilkn_netdev_replace_rings(dev, priv->ring_size, prog);
+		err = ilkn_netdev_replace_rings(dev, priv->num_queues, priv->ring_size, prog);
 		if (err && prog)
 			return err;
 		/* The core forgets a program whether or not its removal succeeds */
 		if (err)
-			ilkn_netdev_set_xdp(priv, NULL, priv->xsk);
+			ilkn_netdev_set_xdp(priv->queues, NULL, priv->queues[0].xsk);
 	}
 	if (old)
 		bpf_prog_put(old);
 	return 0;
 }
 
-static int ilkn_xdp_set_pool(struct ilkn_netdev *priv, struct xsk_buff_pool *pool)
+static int ilkn_xdp_set_pool(struct ilkn_netdev *priv, u32 index, struct xsk_buff_pool *pool)
 {
-	struct xsk_buff_pool *old = priv->xsk;
+	struct ilkn_net_queue *queue;
+	struct xsk_buff_pool *old;
 	int err;
 
+	if (index >= priv->num_queues)
+		return -EINVAL;
+	queue = &priv->queues[index];
+	old = queue->xsk;
 	if (!pool == !old)
 		return -EINVAL;
-	err = pool ? ilkn_xsk_map_pool(priv, pool) : 0;
+	err = pool ? ilkn_xsk_map_pool(queue, pool) : 0;
 	if (err)
 		return err;
 
-	ilkn_netdev_set_xdp(priv, priv->prog, pool);
+	ilkn_netdev_set_xdp(queue, priv->prog, pool);
 	if (old)
-		ilkn_xsk_unmap_pool(priv, old);
+		ilkn_xsk_unmap_pool(queue, old);
 	return 0;
 }
 
@@ -145,7 +163,7 @@ int ilkn_config_xdp(struct net_device *dev, struct netdev_bpf *bpf)
 		return -EOPNOTSUPP;
 	case XDP_SETUP_XSK_POOL:
 		if (usable || !bpf->xsk.pool)
-			return ilkn_xdp_set_pool(priv, bpf->xsk.pool);
+			return ilkn_xdp_set_pool(priv, bpf->xsk.queue_id, bpf->xsk.pool);
 		return -EOPNOTSUPP;
 	default:
 		return -EINVAL;

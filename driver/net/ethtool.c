@@ -10,7 +10,9 @@
 #include "ethtool.h"
 #include "loopback.h"
 #include "moderation.h"
-#include "queue.h"
+#include "queues.h"
+#include "rss.h"
+#include "stats.h"
 #include "timestamp.h"
 
 /* The card takes more, but xskxceiver fills a ring from one of this size */
@@ -139,32 +141,43 @@ static int ilkn_set_ringparam(struct net_device *dev, struct ethtool_ringparam *
 			return -EINVAL;
 		}
 	}
-	return ilkn_netdev_replace_rings(dev, size, priv->prog);
+	return ilkn_netdev_replace_rings(dev, priv->num_queues, size, priv->prog);
 }
 
 /* To ethtool, a channel is a pair of rings with their interrupt. */
 static void ilkn_get_channels(struct net_device *dev, struct ethtool_channels *channels)
 {
-	channels->max_combined = 1;
-	channels->combined_count = 1;
+	struct ilkn_netdev *priv = netdev_priv(dev);
+
+	channels->max_combined = priv->max_queues;
+	channels->combined_count = priv->num_queues;
+}
+
+static int ilkn_set_channels(struct net_device *dev, struct ethtool_channels *channels)
+{
+	struct ilkn_netdev *priv = netdev_priv(dev);
+
+	return ilkn_netdev_replace_rings(dev, channels->combined_count, priv->ring_size,
+					 priv->prog);
 }
 
 static int ilkn_get_coalesce(struct net_device *dev, struct ethtool_coalesce *coalesce,
 			     struct kernel_ethtool_coalesce *kernel, struct netlink_ext_ack *extack)
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
+	const struct ilkn_coalesce *now = priv->queues[0].coalesce;
 
 	if (!(priv->port->hw.caps.features & ILKN_FEATURE_COALESCE)) {
 		NL_SET_ERR_MSG(extack, "this card has no interrupt moderation");
 		return -EOPNOTSUPP;
 	}
 
-	coalesce->tx_coalesce_usecs = priv->coalesce[ILKN_TX].usecs;
-	coalesce->tx_max_coalesced_frames = priv->coalesce[ILKN_TX].count;
-	coalesce->rx_coalesce_usecs = priv->coalesce[ILKN_RX].usecs;
-	coalesce->rx_max_coalesced_frames = priv->coalesce[ILKN_RX].count;
-	coalesce->use_adaptive_tx_coalesce = priv->coalesce[ILKN_TX].adaptive;
-	coalesce->use_adaptive_rx_coalesce = priv->coalesce[ILKN_RX].adaptive;
+	coalesce->tx_coalesce_usecs = now[ILKN_TX].usecs;
+	coalesce->tx_max_coalesced_frames = now[ILKN_TX].count;
+	coalesce->rx_coalesce_usecs = now[ILKN_RX].usecs;
+	coalesce->rx_max_coalesced_frames = now[ILKN_RX].count;
+	coalesce->use_adaptive_tx_coalesce = now[ILKN_TX].adaptive;
+	coalesce->use_adaptive_rx_coalesce = now[ILKN_RX].adaptive;
 	return 0;
 }
 
@@ -178,6 +191,8 @@ static int ilkn_set_coalesce(struct net_device *dev, struct ethtool_coalesce *co
 		[ILKN_RX] = { coalesce->rx_coalesce_usecs, coalesce->rx_max_coalesced_frames,
 			      coalesce->use_adaptive_rx_coalesce },
 	};
+	struct ilkn_netdev *priv = netdev_priv(dev);
+	u32 i;
 
 	if ((coalesce->tx_coalesce_usecs | coalesce->tx_max_coalesced_frames |
 	     coalesce->rx_coalesce_usecs | coalesce->rx_max_coalesced_frames) > U16_MAX) {
@@ -185,7 +200,8 @@ static int ilkn_set_coalesce(struct net_device *dev, struct ethtool_coalesce *co
 		return -ERANGE;
 	}
 
-	ilkn_moderation_set(netdev_priv(dev), wanted);
+	for (i = 0; i < priv->max_queues; i++)
+		ilkn_moderation_set(&priv->queues[i], wanted);
 	return 0;
 }
 
@@ -209,7 +225,7 @@ static void ilkn_get_pause_stats(struct net_device *dev, struct ethtool_pause_st
 	mutex_lock(&priv->port->lock);
 	ilkn_channel_sample(priv->chan);
 	mutex_unlock(&priv->port->lock);
-	ilkn_owner_counters(&priv->owner, &counters);
+	ilkn_netdev_counters(priv, &counters);
 
 	/* Our receiver sends the XOFFs, and our transmitter gets them */
 	stats->tx_pause_frames = counters.named.rx_xoffs;
@@ -346,6 +362,20 @@ static void ilkn_get_strings(struct net_device *dev, u32 set, u8 *data)
 	}
 }
 
+static u64 *ilkn_sum_queue_counters(const struct ilkn_netdev *priv, u64 *data)
+{
+	const struct ilkn_net_queue *queue;
+	unsigned int i;
+
+	memset(data, 0, (1 + ILKN_NAPI_COUNTERS) * sizeof(*data));
+	for (queue = priv->queues; queue < priv->queues + priv->max_queues; queue++) {
+		data[0] += queue->tx_stalls;
+		for (i = 0; i < ILKN_NAPI_COUNTERS; i++)
+			data[1 + i] += ilkn_napi_counter(queue, i);
+	}
+	return data + 1 + ILKN_NAPI_COUNTERS;
+}
+
 static void ilkn_get_ethtool_stats(struct net_device *dev, struct ethtool_stats *stats, u64 *data)
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
@@ -356,13 +386,11 @@ static void ilkn_get_ethtool_stats(struct net_device *dev, struct ethtool_stats 
 	mutex_lock(&port->lock);
 	ilkn_stats_sample_port(port);
 	ilkn_channel_sample(priv->chan);
-	ilkn_owner_counters(&priv->owner, &counters);
+	ilkn_netdev_counters(priv, &counters);
 
 	for (i = 0; i < ARRAY_SIZE(ilkn_channel_extras); i++)
 		*data++ = counters.value[ilkn_channel_extras[i]];
-	*data++ = priv->tx_stalls;
-	for (i = 0; i < ILKN_NAPI_COUNTERS; i++)
-		*data++ = ilkn_napi_counter(priv, i);
+	data = ilkn_sum_queue_counters(priv, data);
 	for (i = 0; i < ILKN_PORT_COUNTERS; i++)
 		*data++ = ilkn_stats_port_counter(port, i);
 	for (lane = 0; lane < port->hw.caps.lanes; lane++)
@@ -386,6 +414,8 @@ static int ilkn_set_priv_flags(struct net_device *dev, u32 flags)
 	return ilkn_config_framing(dev, flags & ILKN_FLAG_FCS, flags & ILKN_FLAG_PAD, NULL);
 }
 
+ILKN_DEFINE_RXFH(ilkn_rss_get, ilkn_rss_set)
+
 const struct ethtool_ops ilkn_ethtool_ops = {
 	.cap_link_lanes_supported	= true,
 	.supported_coalesce_params	= ETHTOOL_COALESCE_USECS | ETHTOOL_COALESCE_MAX_FRAMES |
@@ -397,6 +427,22 @@ const struct ethtool_ops ilkn_ethtool_ops = {
 	.get_ringparam			= ilkn_get_ringparam,
 	.set_ringparam			= ilkn_set_ringparam,
 	.get_channels			= ilkn_get_channels,
+	.set_channels			= ilkn_set_channels,
+	.get_rxfh_key_size		= ilkn_rss_key_size,
+	.get_rxfh_indir_size		= ilkn_rss_table_size,
+	.get_rxfh			= ILKN_RXFH(ilkn_rss_get),
+	.set_rxfh			= ILKN_RXFH(ilkn_rss_set),
+#ifdef ILKN_HAS_RXFH_FIELDS
+	.get_rxfh_fields		= ilkn_rss_get_fields,
+	.set_rxfh_fields		= ilkn_rss_set_fields,
+#else
+	.set_rxnfc			= ilkn_rss_set_rxnfc,
+#endif
+#ifdef ILKN_HAS_RX_RING_COUNT
+	.get_rx_ring_count		= ilkn_rss_ring_count,
+#else
+	.get_rxnfc			= ilkn_rss_get_rxnfc,
+#endif
 	.get_coalesce			= ilkn_get_coalesce,
 	.set_coalesce			= ilkn_set_coalesce,
 	.get_pauseparam			= ilkn_get_pauseparam,

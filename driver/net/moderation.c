@@ -19,15 +19,15 @@
 #define ILKN_ENOUGH_PACKETS	48
 #define ILKN_QUIET_TIME		msecs_to_jiffies(20)
 
-static void ilkn_moderation_write(struct ilkn_netdev *priv)
+static void ilkn_moderation_write(struct ilkn_net_queue *queue)
 {
 	enum ilkn_dir dir;
 
 	for (dir = 0; dir < ILKN_DIRS; dir++) {
-		u32 adaptive = max(priv->moderation.usecs, dir == ILKN_TX ? ILKN_TX_DELAY_US : 0);
-		const struct ilkn_coalesce *coalesce = &priv->coalesce[dir];
+		u32 adaptive = max(queue->moderation.usecs, dir == ILKN_TX ? ILKN_TX_DELAY_US : 0);
+		const struct ilkn_coalesce *coalesce = &queue->coalesce[dir];
 		u32 usecs = coalesce->usecs, count = coalesce->count;
-		struct ilkn_ring *ring = dir == ILKN_TX ? &priv->tx->ring : &priv->rx->ring;
+		struct ilkn_ring *ring = dir == ILKN_TX ? &queue->tx->ring : &queue->rx->ring;
 
 		if (coalesce->adaptive && adaptive > usecs) {
 			usecs = adaptive;
@@ -37,29 +37,29 @@ static void ilkn_moderation_write(struct ilkn_netdev *priv)
 	}
 }
 
-void ilkn_moderation_reset(struct ilkn_netdev *priv)
+void ilkn_moderation_reset(struct ilkn_net_queue *queue)
 {
-	WRITE_ONCE(priv->moderation.usecs, 0);
-	priv->moderation.packets = 0;
-	priv->moderation.interrupts = 0;
-	priv->moderation.last = jiffies;
-	if (priv->port->hw.caps.features & ILKN_FEATURE_COALESCE)
-		ilkn_moderation_write(priv);
+	WRITE_ONCE(queue->moderation.usecs, 0);
+	queue->moderation.packets = 0;
+	queue->moderation.interrupts = 0;
+	queue->moderation.last = jiffies;
+	if (queue->priv->port->hw.caps.features & ILKN_FEATURE_COALESCE)
+		ilkn_moderation_write(queue);
 }
 
-void ilkn_moderation_set(struct ilkn_netdev *priv, const struct ilkn_coalesce *coalesce)
+void ilkn_moderation_set(struct ilkn_net_queue *queue, const struct ilkn_coalesce *coalesce)
 {
 	enum ilkn_dir dir;
 
-	spin_lock_bh(&priv->poll_lock);
+	spin_lock_bh(&queue->poll_lock);
 	for (dir = 0; dir < ILKN_DIRS; dir++) {
-		priv->coalesce[dir].usecs = coalesce[dir].usecs;
-		priv->coalesce[dir].count = coalesce[dir].count;
-		WRITE_ONCE(priv->coalesce[dir].adaptive, coalesce[dir].adaptive);
+		queue->coalesce[dir].usecs = coalesce[dir].usecs;
+		queue->coalesce[dir].count = coalesce[dir].count;
+		WRITE_ONCE(queue->coalesce[dir].adaptive, coalesce[dir].adaptive);
 	}
-	if (!priv->paused)
-		ilkn_moderation_reset(priv);
-	spin_unlock_bh(&priv->poll_lock);
+	if (!queue->paused)
+		ilkn_moderation_reset(queue);
+	spin_unlock_bh(&queue->poll_lock);
 }
 
 static u32 ilkn_moderation_choose(u32 usecs, u32 packets)
@@ -72,14 +72,14 @@ static u32 ilkn_moderation_choose(u32 usecs, u32 packets)
 }
 
 /* In NAPI, when it has run out of work and is about to arm the rings */
-void ilkn_moderation_update(struct ilkn_netdev *priv)
+void ilkn_moderation_update(struct ilkn_net_queue *queue)
 {
-	struct ilkn_moderation *state = &priv->moderation;
+	struct ilkn_moderation *state = &queue->moderation;
 	bool was_quiet;
 	u32 usecs;
 
 	was_quiet = time_after(jiffies, state->last + ILKN_QUIET_TIME);
-	if (!priv->coalesce[ILKN_TX].adaptive && !priv->coalesce[ILKN_RX].adaptive)
+	if (!queue->coalesce[ILKN_TX].adaptive && !queue->coalesce[ILKN_RX].adaptive)
 		return;
 
 	state->last = jiffies;
@@ -94,6 +94,6 @@ void ilkn_moderation_update(struct ilkn_netdev *priv)
 	state->packets = 0;
 	if (usecs != state->usecs) {
 		WRITE_ONCE(state->usecs, usecs);
-		ilkn_moderation_write(priv);
+		ilkn_moderation_write(queue);
 	}
 }

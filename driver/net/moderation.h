@@ -5,11 +5,11 @@
 
 #include "netdev.h"
 
-/* Under priv->poll_lock, with the rings running */
-void ilkn_moderation_reset(struct ilkn_netdev *priv);
-void ilkn_moderation_update(struct ilkn_netdev *priv);
+/* Under queue->poll_lock, with the rings running */
+void ilkn_moderation_reset(struct ilkn_net_queue *queue);
+void ilkn_moderation_update(struct ilkn_net_queue *queue);
 
 /* Takes that lock */
-void ilkn_moderation_set(struct ilkn_netdev *priv, const struct ilkn_coalesce *coalesce);
+void ilkn_moderation_set(struct ilkn_net_queue *queue, const struct ilkn_coalesce *coalesce);
 
 #endif /* _ILKN_NET_MODERATION_H */

@@ -3,6 +3,8 @@
 #ifndef _ILKN_NET_MTU_H
 #define _ILKN_NET_MTU_H
 
+#include <linux/bpf.h>
+
 #include "rx.h"
 
 static inline u32 ilkn_mtu_overhead(const struct net_device *dev, bool fcs)
@@ -23,14 +25,17 @@ static inline int ilkn_mtu_check(const struct ilkn_netdev *priv, u32 mtu, bool f
 	return -EINVAL;
 }
 
-static inline int ilkn_mtu_check_xdp(u32 mtu, struct netlink_ext_ack *extack)
+static inline int ilkn_mtu_check_xdp(u32 mtu, const struct bpf_prog *prog,
+				     struct netlink_ext_ack *extack)
 {
-	u32 largest = ILKN_XDP_BUFFER - VLAN_ETH_HLEN;
+	bool frags = prog->aux->xdp_has_frags;
+	u32 largest = (frags ? ILKN_XDP_MAX_BUFFERS : 1) * ILKN_XDP_BUFFER - VLAN_ETH_HLEN;
 
 	if (mtu <= largest)
 		return 0;
 
-	NL_SET_ERR_MSG_FMT(extack, "MTU %u is more than the %u that XDP can take", mtu, largest);
+	NL_SET_ERR_MSG_FMT(extack, "MTU %u is more than the %u that XDP can take%s", mtu, largest,
+			   frags ? "" : " without frags");
 	return -EINVAL;
 }
 

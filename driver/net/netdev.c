@@ -9,7 +9,8 @@
 #include "ethtool.h"
 #include "features.h"
 #include "offload.h"
-#include "queue.h"
+#include "queues.h"
+#include "rss.h"
 #include "stats.h"
 #include "timestamp.h"
 #include "tx.h"
@@ -29,14 +30,17 @@ static int ilkn_netdev_init(struct net_device *dev)
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
 	struct ilkn_port *port = priv->port;
+	int err;
+
+	err = ilkn_queues_init(priv);
+	if (err)
+		return err;
 
 	kref_get(&port->ref);
 	if (!ilkn_netdev_is_port(priv))
 		dev_hold(priv->parent);
 	ilkn_offload_init(dev, port->hw.caps.features);
-	priv->coalesce[ILKN_TX].adaptive = port->hw.caps.features & ILKN_FEATURE_COALESCE;
-	priv->coalesce[ILKN_RX].adaptive = priv->coalesce[ILKN_TX].adaptive;
-	ilkn_netdev_init_queue(priv);
+	ilkn_rss_init(priv);
 	netif_carrier_off(dev);
 	ilkn_netdev_set_on_channel(priv, dev);
 	return 0;
@@ -46,8 +50,7 @@ static void ilkn_netdev_uninit(struct net_device *dev)
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
 
-	/* This waits for an RCU grace period, as a released owner needs */
-	netif_napi_del(&priv->napi);
+	ilkn_queues_uninit(priv);
 	ilkn_netdev_set_on_channel(priv, NULL);
 }
 
@@ -58,6 +61,7 @@ static void ilkn_netdev_destruct(struct net_device *dev)
 
 	if (!ilkn_netdev_is_port(priv))
 		dev_put(priv->parent);
+	kvfree(priv->queues);
 	ilkn_port_put(priv->port);
 }
 
@@ -79,6 +83,7 @@ const struct net_device_ops ilkn_netdev_ops = {
 	.ndo_open		= ilkn_netdev_open,
 	.ndo_stop		= ilkn_netdev_close,
 	.ndo_start_xmit		= ilkn_tx_xmit,
+	.ndo_select_queue	= ilkn_tx_select_queue,
 	.ndo_features_check	= ilkn_offload_check,
 	.ndo_change_mtu		= ilkn_config_mtu,
 	.ndo_set_mac_address	= ilkn_netdev_set_address,

@@ -9,7 +9,7 @@
 #include "features.h"
 #include "monitor.h"
 #include "net.h"
-#include "queue.h"
+#include "queues.h"
 
 static const struct nla_policy ilkn_link_policy[IFLA_ILKN_MAX + 1] = {
 	[IFLA_ILKN_UNSPEC]	= { .strict_start_type = IFLA_ILKN_CHANNEL },
@@ -128,10 +128,6 @@ static int ilkn_link_new(struct net_device *dev, struct rtnl_newlink_params *par
 			       "a new channel needs CAP_NET_ADMIN in the initial user namespace");
 		return -EPERM;
 	}
-	if (dev->num_tx_queues != 1 || dev->real_num_rx_queues != 1) {
-		NL_SET_ERR_MSG(extack, "a channel has one queue in each direction");
-		return -EINVAL;
-	}
 
 	parent = ilkn_netdev_find_parent(rtnl_newlink_link_net(params), tb[IFLA_LINK], extack);
 	if (!parent)
@@ -192,30 +188,39 @@ static struct net *ilkn_link_get_net(const struct net_device *dev)
 	return dev_net(priv->parent);
 }
 
+/* The port is not known yet, and no card has more vectors than this. */
+static unsigned int ilkn_link_max_queues(void)
+{
+	return min_t(unsigned int, num_online_cpus(), ILKN_MAX_VECTORS);
+}
+
 static struct rtnl_link_ops ilkn_link_ops __read_mostly = {
-	.kind		= KBUILD_MODNAME,
-	.priv_size	= sizeof(struct ilkn_netdev),
-	.maxtype	= IFLA_ILKN_MAX,
-	.policy		= ilkn_link_policy,
-	.setup		= ilkn_netdev_setup,
-	.validate	= ilkn_link_validate,
-	.newlink	= ILKN_NEWLINK(ilkn_link_new),
-	.changelink	= ilkn_link_change,
-	.get_size	= ilkn_link_get_size,
-	.fill_info	= ilkn_link_fill_info,
-	.get_link_net	= ilkn_link_get_net,
+	.kind			= KBUILD_MODNAME,
+	.priv_size		= sizeof(struct ilkn_netdev),
+	.maxtype		= IFLA_ILKN_MAX,
+	.policy			= ilkn_link_policy,
+	.setup			= ilkn_netdev_setup,
+	.validate		= ilkn_link_validate,
+	.newlink		= ILKN_NEWLINK(ilkn_link_new),
+	.changelink		= ilkn_link_change,
+	.get_size		= ilkn_link_get_size,
+	.fill_info		= ilkn_link_fill_info,
+	.get_link_net		= ilkn_link_get_net,
+	.get_num_tx_queues	= ilkn_link_max_queues,
+	.get_num_rx_queues	= ilkn_link_max_queues,
 };
 MODULE_ALIAS_RTNL_LINK("ilkn");
 
 /* ndo_open has no extack to explain a refusal, but this has. */
 static int ilkn_link_check_open(struct ilkn_netdev *priv, struct netlink_ext_ack *extack)
 {
+	struct ilkn_owner *owner = &priv->queues[0].owner;
 	struct ilkn_port *port = priv->port;
 	int err;
 
 	mutex_lock(&port->lock);
-	err = ilkn_channel_check_claim(&priv->owner, extack) ?:
-	      priv->owner.ops->check_setup(&priv->owner, port->setup, extack);
+	err = ilkn_channel_check_claim(owner, extack) ?:
+	      owner->ops->check_setup(owner, port->setup, extack);
 	mutex_unlock(&port->lock);
 	return err;
 }
@@ -247,8 +252,9 @@ struct net_device *ilkn_net_add_port(struct ilkn_port *port)
 
 	/* The name matches the folder in /dev, so udev should leave it */
 	snprintf(name, sizeof(name), "ilkn%u", port->index);
-	dev = alloc_netdev(sizeof(struct ilkn_netdev), name, NET_NAME_PREDICTABLE,
-			   ilkn_netdev_setup);
+	dev = alloc_netdev_mq(sizeof(struct ilkn_netdev), name, NET_NAME_PREDICTABLE,
+			      ilkn_netdev_setup,
+			      min(port->hw.num_vectors, 1 + port->hw.caps.secondaries));
 	if (!dev)
 		return ERR_PTR(-ENOMEM);
 

@@ -10,6 +10,7 @@
 
 #include "core/memory.h"
 
+#include "rss.h"
 #include "rx.h"
 #include "tap.h"
 #include "timestamp.h"
@@ -92,16 +93,17 @@ static int ilkn_rx_alloc_pages(struct ilkn_rx_ring *rx)
 	return 0;
 }
 
-static int ilkn_rx_prepare_xdp(struct ilkn_netdev *priv, struct ilkn_rx_ring *rx)
+static int ilkn_rx_prepare_xdp(struct ilkn_net_queue *queue, struct ilkn_rx_ring *rx)
 {
 	rx->xdp = true;
-	return xdp_rxq_info_reg(&rx->rxq, priv->dev, 0, priv->napi.napi_id) ?:
+	return __xdp_rxq_info_reg(&rx->rxq, queue->priv->dev, queue->index, queue->napi.napi_id,
+				  PAGE_SIZE) ?:
 	       xdp_rxq_info_reg_mem_model(&rx->rxq, MEM_TYPE_PAGE_POOL, rx->pool);
 }
 
-struct ilkn_rx_ring *ilkn_rx_ring_alloc(struct ilkn_netdev *priv, u32 size, bool xdp)
+struct ilkn_rx_ring *ilkn_rx_ring_alloc(struct ilkn_net_queue *queue, u32 size, bool xdp)
 {
-	struct device *dev = ilkn_port_dev(priv->port);
+	struct device *dev = ilkn_port_dev(queue->priv->port);
 	struct page_pool_params params = {
 		/* Room also for the pages that a TCP window holds for a while */
 		.pool_size = max(size, ILKN_RX_POOL),
@@ -115,18 +117,20 @@ struct ilkn_rx_ring *ilkn_rx_ring_alloc(struct ilkn_netdev *priv, u32 size, bool
 	rx = kvzalloc_node(struct_size(rx, slots, size), ILKN_GFP, dev_to_node(dev));
 	if (!rx)
 		return NULL;
-	if (ilkn_ring_alloc(&rx->ring, &priv->port->hw, ILKN_RX, size, ILKN_GFP))
+	if (ilkn_ring_alloc(&rx->ring, &queue->priv->port->hw, ILKN_RX, size, ILKN_GFP))
 		goto err_free;
-	rx->ring.checksum = !xdp && priv->port->hw.caps.features & ILKN_FEATURE_CHECKSUM;
+	rx->ring.checksum = !xdp && queue->priv->port->hw.caps.features & ILKN_FEATURE_CHECKSUM;
+	rx->ring.hashed = ilkn_rss_is_usable(queue->priv);
+	rx->buffer_size = xdp ? ILKN_XDP_BUFFER : PAGE_SIZE;
 
-	ilkn_pool_set_netdev(&params, priv->dev);
+	ilkn_pool_set_netdev(&params, queue->priv->dev);
 	/* Pages that wait in the pool or in sockets must not use up the bounce buffers */
 	rx->pool_maps = dma_max_mapping_size(dev) == SIZE_MAX && ilkn_pool_enable_mapping(&params);
 	rx->pool = page_pool_create(&params);
 	if (IS_ERR(rx->pool))
 		goto err_free_ring;
 
-	if ((xdp && ilkn_rx_prepare_xdp(priv, rx)) || ilkn_rx_alloc_pages(rx)) {
+	if ((xdp && ilkn_rx_prepare_xdp(queue, rx)) || ilkn_rx_alloc_pages(rx)) {
 		ilkn_rx_ring_free(rx);
 		return NULL;
 	}
@@ -149,11 +153,11 @@ void ilkn_rx_ring_free(struct ilkn_rx_ring *rx)
 	kvfree(rx);
 }
 
-void ilkn_rx_refill(struct ilkn_netdev *priv)
+void ilkn_rx_refill(struct ilkn_net_queue *queue)
 {
-	u32 size = priv->rx->xdp ? ILKN_XDP_BUFFER : PAGE_SIZE;
-	struct ilkn_ring *ring = &priv->rx->ring;
-	struct ilkn_rx_ring *rx = priv->rx;
+	u32 size = queue->rx->buffer_size;
+	struct ilkn_ring *ring = &queue->rx->ring;
+	struct ilkn_rx_ring *rx = queue->rx;
 
 	while (ilkn_ring_room(ring)) {
 		struct ilkn_rx_slot *slot = ilkn_rx_slot(rx, ring->tail);
@@ -163,14 +167,14 @@ void ilkn_rx_refill(struct ilkn_netdev *priv)
 						   DMA_FROM_DEVICE);
 		} else if (ilkn_rx_alloc_page(rx, slot, GFP_ATOMIC)) {
 			/* An empty ring gives no interrupt, so the next tick tries again */
-			ilkn_napi_count(priv, ILKN_ALLOC_FAILURES, 1);
-			WRITE_ONCE(priv->rx_starved, true);
+			ilkn_napi_count(queue, ILKN_ALLOC_FAILURES, 1);
+			WRITE_ONCE(queue->rx_starved, true);
 			ilkn_ring_kick(ring);
 			return;
 		}
 		ilkn_ring_post(ring, slot->dma, size, 0, 0);
 	}
-	WRITE_ONCE(priv->rx_starved, false);
+	WRITE_ONCE(queue->rx_starved, false);
 	ilkn_ring_kick_batch(ring);
 }
 
@@ -181,7 +185,7 @@ static bool ilkn_rx_fcs_is_good(struct ilkn_rx_ring *rx, const struct ilkn_compl
 
 	for (i = 0; i < packet->buffers; i++)
 		crc = crc32_le(crc, page_address(ilkn_rx_slot(rx, rx->ring.next + i)->page),
-			       ilkn_bytes_in_page(packet, i));
+			       ilkn_rx_bytes_in(rx, packet, i));
 	return crc == ILKN_FCS_RESIDUE;
 }
 
@@ -199,100 +203,99 @@ static void ilkn_rx_add_pages(struct ilkn_rx_ring *rx, struct sk_buff *skb, u32 
 	}
 }
 
-static __be16 ilkn_rx_protocol(struct ilkn_netdev *priv, struct sk_buff *skb)
+static __be16 ilkn_rx_protocol(struct ilkn_net_queue *queue, struct sk_buff *skb)
 {
-	if (priv->mode == ILKN_MODE_ETHER)
-		return eth_type_trans(skb, priv->dev);
+	if (queue->priv->mode == ILKN_MODE_ETHER)
+		return eth_type_trans(skb, queue->priv->dev);
 
 	skb_reset_mac_header(skb);
-	if (priv->mode == ILKN_MODE_RAWIP && skb->data[0] >> 4 == 4)
+	if (queue->priv->mode == ILKN_MODE_RAWIP && skb->data[0] >> 4 == 4)
 		return htons(ETH_P_IP);
-	if (priv->mode == ILKN_MODE_RAWIP && skb->data[0] >> 4 == 6)
+	if (queue->priv->mode == ILKN_MODE_RAWIP && skb->data[0] >> 4 == 6)
 		return htons(ETH_P_IPV6);
 	/* Only packet sockets take these */
 	return htons(ETH_P_802_EX1);
 }
 
-static bool ilkn_rx_deliver(struct ilkn_netdev *priv, struct ilkn_rx_ring *rx,
+static bool ilkn_rx_deliver(struct ilkn_net_queue *queue, struct ilkn_rx_ring *rx,
 			    const struct ilkn_completion *packet, u32 len)
 {
 	void *data = page_address(ilkn_rx_slot(rx, rx->ring.next)->page);
 	/* GRO finds such a frame's headers, and keeps the skb if it merges the frame */
-	bool all_in_pages = len > ILKN_RX_COPY && priv->mode == ILKN_MODE_ETHER;
+	bool all_in_pages = len > ILKN_RX_COPY && queue->priv->mode == ILKN_MODE_ETHER;
 	u32 copied = len > ILKN_RX_COPY ? ILKN_RX_COPY_RAW : len;
 	struct sk_buff *skb;
 
-	skb = all_in_pages ? napi_get_frags(&priv->napi) :
-			     napi_alloc_skb(&priv->napi, copied + NET_IP_ALIGN);
+	skb = all_in_pages ? napi_get_frags(&queue->napi) :
+			     napi_alloc_skb(&queue->napi, copied + NET_IP_ALIGN);
 	if (unlikely(!skb))
 		return false;
 	/* The skb comes aligned for an Ethernet header, which these lack */
-	if (priv->mode != ILKN_MODE_ETHER)
+	if (queue->priv->mode != ILKN_MODE_ETHER)
 		skb_reserve(skb, NET_IP_ALIGN);
 
-	ilkn_timestamp_rx(priv, skb, packet);
+	ilkn_timestamp_rx(queue->priv, skb, packet);
+	ilkn_rx_set_hash(skb, queue->priv->dev, packet);
+	skb_record_rx_queue(skb, queue->index);
 	skb->ip_summed = CHECKSUM_NONE;
-	if (rx->ring.checksum && priv->dev->features & NETIF_F_RXCSUM && len == packet->len) {
+	if (rx->ring.checksum && queue->priv->dev->features & NETIF_F_RXCSUM && len == packet->len) {
 		skb->ip_summed = CHECKSUM_COMPLETE;
 		skb->csum = csum_unfold(packet->checksum);
-		skb_postpull_rcsum(skb, data, priv->dev->hard_header_len);
+		skb_postpull_rcsum(skb, data, queue->priv->dev->hard_header_len);
 	}
 
 	if (all_in_pages) {
 		ilkn_rx_add_pages(rx, skb, 0, len);
-		napi_gro_frags(&priv->napi);
+		napi_gro_frags(&queue->napi);
 		return true;
 	}
 	skb_put_data(skb, data, copied);
 	ilkn_rx_add_pages(rx, skb, copied, len);
-	skb->protocol = ilkn_rx_protocol(priv, skb);
-	napi_gro_receive(&priv->napi, skb);
+	skb->protocol = ilkn_rx_protocol(queue, skb);
+	napi_gro_receive(&queue->napi, skb);
 	return true;
 }
 
 /* Returns the bytes that went up the stack */
-static u32 ilkn_rx_packet(struct ilkn_netdev *priv, struct ilkn_rx_ring *rx,
+static u32 ilkn_rx_packet(struct ilkn_net_queue *queue, struct ilkn_rx_ring *rx,
 			  const struct ilkn_completion *packet)
 {
-	u32 fcs_len = READ_ONCE(priv->fcs) ? ETH_FCS_LEN : 0;
-	u16 i;
+	u32 fcs_len = READ_ONCE(queue->priv->fcs) ? ETH_FCS_LEN : 0;
 
-	if (ilkn_tapped(&priv->owner))
-		ilkn_netdev_tap_packet(priv, packet);
+	if (ilkn_tapped(&queue->owner))
+		ilkn_netdev_tap_packet(queue, packet);
 	if (unlikely(packet->errors)) {
-		ilkn_count_gap(&priv->owner.stats, packet->errors);
+		ilkn_count_gap(&queue->owner.stats, packet->errors);
 		return 0;
 	}
-	if (unlikely(packet->len < priv->dev->hard_header_len + fcs_len)) {
-		ilkn_count(&priv->owner.stats, rx_length_errors, 1);
+	if (unlikely(packet->len < queue->priv->dev->hard_header_len + fcs_len)) {
+		ilkn_count(&queue->owner.stats, rx_length_errors, 1);
 		return 0;
 	}
 
-	for (i = 0; i < packet->buffers; i++)
-		ilkn_rx_sync_for_cpu(rx, ilkn_rx_slot(rx, rx->ring.next + i),
-				     ilkn_bytes_in_page(packet, i));
+	ilkn_rx_sync_for_cpu(rx, packet);
 	if (fcs_len && !ilkn_rx_fcs_is_good(rx, packet)) {
-		ilkn_count(&priv->owner.stats, rx_fcs_errors, 1);
+		ilkn_count(&queue->owner.stats, rx_fcs_errors, 1);
 		return 0;
 	}
 
-	if (unlikely(!ilkn_rx_deliver(priv, rx, packet, packet->len - fcs_len))) {
-		ilkn_napi_count(priv, ILKN_ALLOC_FAILURES, 1);
-		ilkn_count(&priv->owner.stats, rx_dropped, 1);
+	if (unlikely(!ilkn_rx_deliver(queue, rx, packet, packet->len - fcs_len))) {
+		ilkn_napi_count(queue, ILKN_ALLOC_FAILURES, 1);
+		ilkn_count(&queue->owner.stats, rx_dropped, 1);
 		return 0;
 	}
 	return packet->len - fcs_len;
 }
 
-int ilkn_rx_receive(struct ilkn_netdev *priv, int budget)
+int ilkn_rx_receive(struct ilkn_net_queue *queue, int budget)
 {
-	struct ilkn_ring *ring = &priv->rx->ring;
+	struct ilkn_ring *ring = &queue->rx->ring;
 	struct ilkn_completion packet;
 	u32 packets = 0, bytes = 0;
 	int done;
 
 	for (done = 0; done < budget && ilkn_ring_peek_packet(ring, &packet); done++) {
-		u32 len = ilkn_rx_packet(priv, priv->rx, &packet);
+		u32 len = ilkn_rx_packet(queue, queue->rx, &packet);
 
 		packets += !!len;
 		bytes += len;
@@ -300,8 +303,8 @@ int ilkn_rx_receive(struct ilkn_netdev *priv, int budget)
 	}
 
 	if (packets) {
-		ilkn_count(&priv->owner.stats, rx_packets, packets);
-		ilkn_count(&priv->owner.stats, rx_bytes, bytes);
+		ilkn_count(&queue->owner.stats, rx_packets, packets);
+		ilkn_count(&queue->owner.stats, rx_bytes, bytes);
 	}
 	return done;
 }

@@ -7,6 +7,7 @@
 
 #define ILKN_XDP_HEADROOM	(XDP_PACKET_HEADROOM + NET_IP_ALIGN)
 #define ILKN_XDP_BUFFER		round_down(SKB_WITH_OVERHEAD(PAGE_SIZE - ILKN_XDP_HEADROOM), 8)
+#define ILKN_XDP_MAX_BUFFERS	(1 + MAX_SKB_FRAGS)
 
 /**
  * struct ilkn_rx_slot - a descriptor's buffer, which stays until a packet takes it
@@ -29,7 +30,8 @@ struct ilkn_rx_slot {
  * @pool_maps: the pool maps them for as long as it lives, and not we for each use
  * @xsk: the AF_XDP socket's pool, while its buffers are in the slots
  * @xdp: the ring was made for XDP, so its buffers have headroom
- * @packet_bytes: XDP: in the earlier buffers of a packet that has not ended
+ * @buffer_size: what each page takes of a packet
+ * @packet_bytes: AF_XDP: in the earlier buffers of a packet that has not ended
  * @rxq: describes the pages to XDP
  * @slots: one for each descriptor
  */
@@ -39,6 +41,7 @@ struct ilkn_rx_ring {
 	bool pool_maps;
 	struct xsk_buff_pool *xsk;
 	bool xdp;
+	u32 buffer_size;
 	u32 packet_bytes;
 	struct xdp_rxq_info rxq;
 	struct ilkn_rx_slot slots[];
@@ -54,19 +57,40 @@ static inline u32 ilkn_rx_headroom(const struct ilkn_rx_ring *rx)
 	return rx->xdp ? ILKN_XDP_HEADROOM : 0;
 }
 
-static inline void ilkn_rx_sync_for_cpu(struct ilkn_rx_ring *rx, struct ilkn_rx_slot *slot, u32 len)
+/* For the packet at ring->next: the bytes in its @nth page */
+static inline u32 ilkn_rx_bytes_in(const struct ilkn_rx_ring *rx,
+				   const struct ilkn_completion *packet, u32 nth)
 {
-	dma_sync_single_for_cpu(ilkn_ring_dev(&rx->ring), slot->dma, len, DMA_FROM_DEVICE);
+	return min(packet->len - nth * rx->buffer_size, rx->buffer_size);
+}
+
+static inline void ilkn_rx_sync_for_cpu(struct ilkn_rx_ring *rx,
+					const struct ilkn_completion *packet)
+{
+	u32 i;
+
+	for (i = 0; i < packet->buffers; i++)
+		dma_sync_single_for_cpu(ilkn_ring_dev(&rx->ring),
+					ilkn_rx_slot(rx, rx->ring.next + i)->dma,
+					ilkn_rx_bytes_in(rx, packet, i), DMA_FROM_DEVICE);
+}
+
+static inline void ilkn_rx_set_hash(struct sk_buff *skb, const struct net_device *dev,
+				    const struct ilkn_completion *packet)
+{
+	if (packet->hash_type && dev->features & NETIF_F_RXHASH)
+		skb_set_hash(skb, packet->hash, packet->hash_type == ILKN_HASH_L4 ?
+						PKT_HASH_TYPE_L4 : PKT_HASH_TYPE_L3);
 }
 
 /* It comes with all its pages, so that starting it cannot fail. */
-struct ilkn_rx_ring *ilkn_rx_ring_alloc(struct ilkn_netdev *priv, u32 size, bool xdp);
+struct ilkn_rx_ring *ilkn_rx_ring_alloc(struct ilkn_net_queue *queue, u32 size, bool xdp);
 void ilkn_rx_ring_free(struct ilkn_rx_ring *rx);
 
 /* In NAPI, or while paused */
 struct page *ilkn_rx_take_page(struct ilkn_rx_ring *rx, struct ilkn_rx_slot *slot);
 void ilkn_rx_free_pages(struct ilkn_rx_ring *rx);
-void ilkn_rx_refill(struct ilkn_netdev *priv);
-int ilkn_rx_receive(struct ilkn_netdev *priv, int budget);
+void ilkn_rx_refill(struct ilkn_net_queue *queue);
+int ilkn_rx_receive(struct ilkn_net_queue *queue, int budget);
 
 #endif /* _ILKN_NET_RX_H */

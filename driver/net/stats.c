@@ -1,14 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A netdev's standard statistics, from its owner's counters. */
+/* A netdev's standard statistics, from its queues' counters. */
 
 #include "stats.h"
+
+void ilkn_netdev_counters(const struct ilkn_netdev *priv, union ilkn_counter_array *counters)
+{
+	u32 i;
+
+	memset(counters, 0, sizeof(*counters));
+	for (i = 0; i < priv->max_queues; i++)
+		ilkn_owner_add_counters(&priv->queues[i].owner, counters);
+}
 
 void ilkn_netdev_get_stats64(struct net_device *dev, struct rtnl_link_stats64 *stats)
 {
 	struct ilkn_netdev *priv = netdev_priv(dev);
 	union ilkn_counter_array counters;
 
-	ilkn_owner_counters(&priv->owner, &counters);
+	ilkn_netdev_counters(priv, &counters);
 	stats->tx_packets = counters.named.tx_packets;
 	stats->tx_bytes = counters.named.tx_bytes;
 	stats->tx_dropped = counters.named.tx_dropped;
@@ -24,42 +33,53 @@ void ilkn_netdev_get_stats64(struct net_device *dev, struct rtnl_link_stats64 *s
 }
 
 #ifdef ILKN_HAS_QUEUE_STATS
+/* Each of these two sums the queues from @first to before @end. */
+static void ilkn_netdev_rx_stats(const struct ilkn_netdev *priv, u32 first, u32 end,
+				 struct netdev_queue_stats_rx *stats)
+{
+	union ilkn_counter_array counters = { };
+
+	for (stats->alloc_fail = 0; first < end; first++) {
+		ilkn_owner_add_counters(&priv->queues[first].owner, &counters);
+		stats->alloc_fail += ilkn_napi_counter(&priv->queues[first], ILKN_ALLOC_FAILURES);
+	}
+	stats->packets = counters.named.rx_packets;
+	stats->bytes = counters.named.rx_bytes;
+	stats->hw_drop_overruns = counters.named.rx_overflows;
+	stats->hw_drops = stats->hw_drop_overruns;
+}
+
+static void ilkn_netdev_tx_stats(const struct ilkn_netdev *priv, u32 first, u32 end,
+				 struct netdev_queue_stats_tx *stats)
+{
+	union ilkn_counter_array counters = { };
+
+	for (; first < end; first++)
+		ilkn_owner_add_counters(&priv->queues[first].owner, &counters);
+	stats->packets = counters.named.tx_packets;
+	stats->bytes = counters.named.tx_bytes;
+}
+
 static void ilkn_netdev_rx_queue_stats(struct net_device *dev, int queue,
 				       struct netdev_queue_stats_rx *stats)
 {
-	struct ilkn_netdev *priv = netdev_priv(dev);
-	union ilkn_counter_array counters;
-
-	ilkn_owner_counters(&priv->owner, &counters);
-	stats->packets = counters.named.rx_packets;
-	stats->bytes = counters.named.rx_bytes;
-	stats->alloc_fail = ilkn_napi_counter(priv, ILKN_ALLOC_FAILURES);
-	stats->hw_drop_overruns = counters.named.rx_overflows;
-	stats->hw_drops = stats->hw_drop_overruns;
+	ilkn_netdev_rx_stats(netdev_priv(dev), queue, queue + 1, stats);
 }
 
 static void ilkn_netdev_tx_queue_stats(struct net_device *dev, int queue,
 				       struct netdev_queue_stats_tx *stats)
 {
-	struct ilkn_netdev *priv = netdev_priv(dev);
-	union ilkn_counter_array counters;
-
-	ilkn_owner_counters(&priv->owner, &counters);
-	stats->packets = counters.named.tx_packets;
-	stats->bytes = counters.named.tx_bytes;
+	ilkn_netdev_tx_stats(netdev_priv(dev), queue, queue + 1, stats);
 }
 
-/* The one queue's counters outlive its rings, so nothing is left for the base. */
+/* What was counted by queues that are no longer in use */
 static void ilkn_netdev_base_stats(struct net_device *dev, struct netdev_queue_stats_rx *rx,
 				   struct netdev_queue_stats_tx *tx)
 {
-	rx->packets = 0;
-	rx->bytes = 0;
-	rx->alloc_fail = 0;
-	rx->hw_drops = 0;
-	rx->hw_drop_overruns = 0;
-	tx->packets = 0;
-	tx->bytes = 0;
+	struct ilkn_netdev *priv = netdev_priv(dev);
+
+	ilkn_netdev_rx_stats(priv, dev->real_num_rx_queues, priv->max_queues, rx);
+	ilkn_netdev_tx_stats(priv, dev->real_num_tx_queues, priv->max_queues, tx);
 }
 
 static const struct netdev_stat_ops ilkn_netdev_stat_ops = {

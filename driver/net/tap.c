@@ -41,10 +41,10 @@ static void ilkn_wire_packet_read(const void *source, size_t offset, void *to, u
 		       end - start);
 }
 
-static void ilkn_wire_packet_show(struct ilkn_netdev *priv, const struct ilkn_wire_packet *packet,
+static void ilkn_wire_packet_show(struct ilkn_net_queue *queue, const struct ilkn_wire_packet *packet,
 				  u32 len)
 {
-	ilkn_tap_tx(&priv->owner, len, 0, (struct ilkn_tap_data) { ilkn_wire_packet_read, packet });
+	ilkn_tap_tx(&queue->owner, len, 0, (struct ilkn_tap_data) { ilkn_wire_packet_read, packet });
 }
 
 /* A packet socket can put the headers at any offset, so they are copied out and back. */
@@ -97,7 +97,7 @@ static void ilkn_segment_fix_tcp(struct ilkn_wire_packet *packet, u32 start, u32
 }
 
 /* ilkn_offload_describe() has checked that the headers lie in order within header_len. */
-static void ilkn_netdev_tap_segments(struct ilkn_netdev *priv, struct ilkn_wire_packet *packet,
+static void ilkn_netdev_tap_segments(struct ilkn_net_queue *queue, struct ilkn_wire_packet *packet,
 				     const struct ilkn_offload *offload)
 {
 	u32 tcp_start = le16_to_cpu(offload->sum_start), mss = le16_to_cpu(offload->mss);
@@ -113,17 +113,17 @@ static void ilkn_netdev_tap_segments(struct ilkn_netdev *priv, struct ilkn_wire_
 		ilkn_segment_fix_ip(packet->patch + offload->ip_start,
 				    tcp_start - offload->ip_start, len - offload->ip_start, nth);
 		ilkn_segment_fix_tcp(packet, tcp_start, data_len);
-		ilkn_wire_packet_show(priv, packet, len);
+		ilkn_wire_packet_show(queue, packet, len);
 	}
 }
 
-void ilkn_netdev_tap_skb(struct ilkn_netdev *priv, const struct sk_buff *skb,
+void ilkn_netdev_tap_skb(struct ilkn_net_queue *queue, const struct sk_buff *skb,
 			 const struct ilkn_offload *offload)
 {
 	struct ilkn_wire_packet packet = { .skb = skb };
 
 	if (offload && offload->mss) {
-		ilkn_netdev_tap_segments(priv, &packet, offload);
+		ilkn_netdev_tap_segments(queue, &packet, offload);
 		return;
 	}
 	if (offload) {
@@ -135,37 +135,39 @@ void ilkn_netdev_tap_skb(struct ilkn_netdev *priv, const struct sk_buff *skb,
 		packet.patch_len = sizeof(sum);
 		memcpy(packet.patch, &sum, sizeof(sum));
 	}
-	ilkn_wire_packet_show(priv, &packet, skb->len);
+	ilkn_wire_packet_show(queue, &packet, skb->len);
 }
 
-void ilkn_netdev_tap_packet(struct ilkn_netdev *priv, const struct ilkn_completion *packet)
+/* From the buffers of the packet at ring->next */
+static void ilkn_rx_ring_read(const void *source, size_t offset, void *to, u32 len)
 {
-	struct page *pages[ILKN_PACKET_PAGES];
-	struct ilkn_rx_ring *rx = priv->rx;
-	u16 i;
+	const struct ilkn_rx_ring *rx = source;
+	u32 part, at;
 
-	for (i = 0; !packet->errors && i < DIV_ROUND_UP(packet->len, PAGE_SIZE); i++) {
-		struct ilkn_rx_slot *slot = ilkn_rx_slot(rx, rx->ring.next + i);
+	for (; len; len -= part, offset += part, to += part) {
+		u32 index = ilkn_ring_index(&rx->ring, rx->ring.next + offset / rx->buffer_size);
 
-		ilkn_rx_sync_for_cpu(rx, slot, ilkn_bytes_in_page(packet, i));
-		pages[i] = slot->page;
+		at = offset % rx->buffer_size;
+		part = min(len, rx->buffer_size - at);
+		memcpy(to, page_address(rx->slots[index].page) + ilkn_rx_headroom(rx) + at, part);
 	}
-	ilkn_tap_rx(&priv->owner, packet, ilkn_ring_arrival(&rx->ring, packet),
-		    ilkn_tap_pages(pages, 0));
 }
 
-void ilkn_netdev_tap_buffer(struct ilkn_netdev *priv, const struct ilkn_completion *buffer)
+void ilkn_netdev_tap_packet(struct ilkn_net_queue *queue, const struct ilkn_completion *packet)
 {
-	struct ilkn_rx_ring *rx = priv->rx;
-	struct ilkn_rx_slot *slot = ilkn_rx_slot(rx, rx->ring.next);
-	const void *bytes;
+	struct ilkn_rx_ring *rx = queue->rx;
 
-	if (rx->xsk) {
-		ilkn_xsk_sync_for_cpu(slot->xsk, rx->xsk);
-		bytes = slot->xsk->data;
-	} else {
-		ilkn_rx_sync_for_cpu(rx, slot, buffer->len);
-		bytes = page_address(slot->page) + ILKN_XDP_HEADROOM;
-	}
-	ilkn_tap_rx_buffer(&priv->owner, &rx->ring, buffer, rx->packet_bytes, bytes);
+	if (!packet->errors)
+		ilkn_rx_sync_for_cpu(rx, packet);
+	ilkn_tap_rx(&queue->owner, packet, ilkn_ring_arrival(&rx->ring, packet),
+		    (struct ilkn_tap_data) { ilkn_rx_ring_read, rx });
+}
+
+void ilkn_netdev_tap_xsk(struct ilkn_net_queue *queue, const struct ilkn_completion *buffer)
+{
+	struct ilkn_rx_ring *rx = queue->rx;
+	struct xdp_buff *xdp = ilkn_rx_slot(rx, rx->ring.next)->xsk;
+
+	ilkn_xsk_sync_for_cpu(xdp, rx->xsk);
+	ilkn_tap_rx_buffer(&queue->owner, &rx->ring, buffer, rx->packet_bytes, xdp->data);
 }

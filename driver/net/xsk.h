@@ -6,15 +6,15 @@
 #include "netdev.h"
 
 /* Under RTNL */
-int ilkn_xsk_map_pool(struct ilkn_netdev *priv, struct xsk_buff_pool *pool);
-void ilkn_xsk_unmap_pool(struct ilkn_netdev *priv, struct xsk_buff_pool *pool);
+int ilkn_xsk_map_pool(struct ilkn_net_queue *queue, struct xsk_buff_pool *pool);
+void ilkn_xsk_unmap_pool(struct ilkn_net_queue *queue, struct xsk_buff_pool *pool);
 
 int ilkn_xsk_wakeup(struct net_device *dev, u32 queue, u32 flags);
 
 /* In NAPI, or while paused */
-bool ilkn_xsk_refill(struct ilkn_netdev *priv);
+bool ilkn_xsk_refill(struct ilkn_net_queue *queue);
 void ilkn_xsk_free_buffers(struct ilkn_rx_ring *rx);
-void ilkn_xsk_complete(struct ilkn_netdev *priv, u32 count);
-bool ilkn_xsk_send(struct ilkn_netdev *priv, int budget);
+void ilkn_xsk_complete(struct ilkn_net_queue *queue, u32 count);
+bool ilkn_xsk_send(struct ilkn_net_queue *queue, int budget);
 
 #endif /* _ILKN_NET_XSK_H */

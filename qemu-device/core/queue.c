@@ -252,12 +252,23 @@ static void leave_channel(IlknQueue *queue, unsigned channel)
     }
 }
 
+/* So that a driver can choose the format late, and keep what the FIFO holds */
+static bool may_change_format(const IlknRing *ring)
+{
+    const IlknQueue *queue = ring->queue;
+
+    return ring == &queue->rx.ring && ilkn_can_pack(queue->card) &&
+           !ilkn_is_secondary(queue) && !queue->secondaries && !ring->halted &&
+           !ring->tail && !ring->head && !ring->published;
+}
+
 static void write_geometry(IlknRing *ring, unsigned offset, uint32_t value)
 {
     IlknCard *card = ring->queue->card;
     uint64_t addr;
 
-    if (ring->active && value != read_ring(ring, offset)) {
+    if (ring->active && value != read_ring(ring, offset) &&
+        !(offset == ILKN_RING_REG_SIZE && value && may_change_format(ring))) {
         refuse(ring, "address or size changes while active");
     } else if (offset == ILKN_RING_REG_SIZE) {
         if (ilkn_check_ring_size(card, "RING_REG_SIZE", value)) {
@@ -338,6 +349,11 @@ static void write_control(IlknRing *ring, uint32_t value)
         ring->hashed = value & ILKN_RING_HASH;
         ring->packed = value & ILKN_RING_PACKED;
         start_ring(ring);
+    } else if (value == (ILKN_RING_ENABLE | ILKN_RING_STAMP |
+                         ILKN_RING_PACKED) &&
+               control_of(ring) == (ILKN_RING_ENABLE | ILKN_RING_STAMP) &&
+               may_change_format(ring)) {
+        ilkn_rx_ring_make_packed(&ring->queue->rx);
     } else if (value != control_of(ring)) {
         refuse(ring, "%s changes while active",
                flag_name(value ^ control_of(ring)));

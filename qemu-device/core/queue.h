@@ -324,6 +324,8 @@ bool ilkn_tx_ring_take_burst(IlknTxRing *tx, IlknBurst *burst, uint8_t *data);
 void ilkn_rx_ring_start(IlknRxRing *rx);
 void ilkn_rx_ring_end(IlknRxRing *rx);
 void ilkn_rx_ring_doorbell(IlknRxRing *rx);
+/* For a running ring that has had no descriptor */
+void ilkn_rx_ring_make_packed(IlknRxRing *rx);
 void ilkn_rx_ring_update_xoff(IlknRxRing *rx);
 /* False if the FIFO has nothing that a buffer could take now. */
 bool ilkn_rx_ring_queue_delivery(IlknRxRing *rx);

@@ -50,6 +50,16 @@ void ilkn_rx_ring_start(IlknRxRing *rx)
     ilkn_flow_set_fifo(card, queue->channel, true, false);
 }
 
+void ilkn_rx_ring_make_packed(IlknRxRing *rx)
+{
+    IlknRing *ring = &rx->ring;
+
+    ring->packed = true;
+    ring->cache = g_realloc_n(ring->cache, ILKN_CACHED_DESCS,
+                              ilkn_ring_slot_size(ring));
+    rx->steering = (IlknSteering) { };
+}
+
 static void cut_off_secondaries(IlknRxRing *rx)
 {
     IlknRxRing *other;

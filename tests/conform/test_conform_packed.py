@@ -73,6 +73,20 @@ def test_a_header_has_the_stamp_and_the_user_byte(card):
 
 
 @section("19.1")
+def test_an_unused_rx_ring_can_become_packed_and_keeps_its_fifo(card):
+    loop(card)
+    need(card, "PACKED")
+    queue = card.queue(0)
+    receiver = PackedRxRing(queue)
+    receiver.write(hw.RING_REG_SIZE, 2 * receiver.size)
+    RxRing.start(receiver)
+    send_into_fifo(TxRing(queue).start(), receiver, [b"early"])
+    receiver.write(hw.RING_REG_SIZE, receiver.size)
+    expect_only(receiver.start(), [b"early"])
+    assert receiver.read(hw.RING_REG_SIZE) == receiver.size
+
+
+@section("19.1")
 def test_only_a_card_with_the_feature_starts_a_packed_ring(card):
     if has(card, "PACKED"):
         pytest.skip("the card has FEATURE_PACKED")

@@ -80,7 +80,6 @@ def test_bad_channels_are_refused(guest):
         "name orphan.6": "the parent must be an Interlaken port",
         "link ilkn0.5 name ilkn0.5.6": "the parent must be its port",
         "link ilkn0 name ilkn0.6 mtu 65523": "needs 65537 bytes",
-        "link ilkn0 name ilkn0.6 numtxqueues 2": "one queue",
     }.items():
         said = refusal(guest, f"ip link add {arguments} type ilkn")
         assert message in said and len(said.splitlines()) == 1
