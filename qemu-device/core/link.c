@@ -406,6 +406,9 @@ static void take_block(IlknCard *card, const IlknBlock *block)
             link->lane[i].prbs_signal = has_transition(block, i);
         }
     } else {
+        /* Where entries overlap, even an unchanged one has an effect. */
+        link->rx.knows_calendar = !card->flow.incomplete &&
+                                  !card->flow.received.overlaps;
         ilkn_rx_run(&link->rx, block);
         detect_unused_signals(card, block);
     }

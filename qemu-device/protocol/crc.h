@@ -3,6 +3,7 @@
 #ifndef ILKN_PROTOCOL_CRC_H
 #define ILKN_PROTOCOL_CRC_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* A running CRC24 sits in the top bits, so one routine serves both. */
@@ -34,6 +35,34 @@ static inline uint32_t ilkn_crc24_word(uint32_t crc, uint64_t word)
 {
     return ilkn_crc_word(&ilkn_crc24_table, crc, word);
 }
+
+/*
+ * A running CRC24 that has yet to be reduced. The next word does that for
+ * nothing, as it goes through the tables anyway.
+ */
+typedef struct IlknCrc24Sum {
+    uint64_t high;
+    uint32_t low;
+} IlknCrc24Sum;
+
+static inline IlknCrc24Sum ilkn_crc24_sum(uint32_t crc)
+{
+    return (IlknCrc24Sum) { .high = (uint64_t)crc << 32 };
+}
+
+static inline uint32_t ilkn_crc24_reduce(IlknCrc24Sum sum, uint64_t next_word)
+{
+    return ilkn_crc24_word(0, sum.high ^ next_word) ^ sum.low;
+}
+
+/*
+ * The SIMD path. They turn @count words of a packet into words or back, and add
+ * them to @crc. @count is 1 to 256, and is rounded up to 4 for the copy.
+ */
+IlknCrc24Sum ilkn_simd_load_data(uint32_t crc, uint64_t *word,
+                                 const uint8_t *data, size_t count);
+IlknCrc24Sum ilkn_simd_store_data(uint32_t crc, uint8_t *data,
+                                  const uint64_t *word, size_t count);
 
 static inline uint32_t ilkn_crc24_field(uint32_t crc)
 {

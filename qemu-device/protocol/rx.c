@@ -5,11 +5,13 @@
 
 #include "crc.h"
 #include "rx.h"
-#include "simd.h"
 
 #define NO_RECENT_SYNC (ILKN_DESKEW_WORDS + 1)
-/* So many words are destriped at a time, to find them in the L1 cache. */
-#define STRIP_WORDS 1056
+/* The diagnostic, sync and scrambler-state words. */
+#define WORDS_BETWEEN_PAYLOADS 3
+/* Fewer rows or lanes are quicker a lane at a time. */
+#define FEWEST_SIMD_ROWS ILKN_DESKEW_WORDS
+#define FEWEST_SIMD_LANES 3
 
 static IlknRxLane *logical_lane(IlknRx *rx, unsigned logical)
 {
@@ -53,6 +55,7 @@ void ilkn_rx_configure(IlknRx *rx, const IlknSettings *settings)
     IlknSettings old = rx->settings;
 
     rx->settings = *settings;
+    rx->idles_until = 0;
     if (old.calendar_length != settings->calendar_length ||
         old.multi_use != settings->multi_use) {
         rx->calendar_started = false;
@@ -132,8 +135,9 @@ static void become_aligned(IlknRx *rx)
     rx->burst_words = 0;
 }
 
-/* Fills @word and @kind with up to @rows word times; returns how many. */
-static unsigned gather_rows(IlknRx *rx, unsigned time, unsigned rows)
+/* Fills @strip with up to @rows word times; returns how many. */
+static unsigned gather_rows(IlknRx *rx, IlknStrip *strip, unsigned time,
+                            unsigned rows)
 {
     unsigned lanes = rx->settings.lanes;
 
@@ -148,48 +152,50 @@ static unsigned gather_rows(IlknRx *rx, unsigned time, unsigned rows)
                 rows = row;
                 break;
             }
-            rx->word[row * lanes + logical] = lane->word[first + row];
-            rx->kind[row * lanes + logical] = kind;
+            strip->word[row * lanes + logical] = lane->word[first + row];
+            strip->kind[row * lanes + logical] = kind;
         }
     }
     return rows;
 }
 
 /* Passes on up to @rows word times; fewer if a lane loses its lock. */
-static unsigned destripe(IlknRx *rx, unsigned time, unsigned rows)
+static unsigned destripe(IlknRx *rx, IlknStrip *strip, unsigned time,
+                         unsigned rows)
 {
-    unsigned lanes = rx->settings.lanes;
-    unsigned strip, done = 0, got;
+    unsigned most = ilkn_strip_rows(rx->settings.lanes), done = 0, got;
 
-    assert(lanes);
-    strip = STRIP_WORDS / lanes & -8;
     do {
-        unsigned wanted = ilkn_min(strip, rows - done);
+        unsigned wanted = ilkn_min(most, rows - done);
 
-        got = ilkn_simd_on ? ilkn_simd_gather_rows(rx, time + done, wanted) :
-                             gather_rows(rx, time + done, wanted);
-        ilkn_rx_take_words(rx, got * lanes);
+        got = ilkn_simd_on ?
+              ilkn_simd_gather_rows(rx, strip, time + done, wanted) :
+              gather_rows(rx, strip, time + done, wanted);
+        strip->repeats = got * rx->settings.lanes;
+        ilkn_rx_take_words(rx, strip, got * rx->settings.lanes);
         done += got;
-    } while (got == strip && done < rows);
+    } while (got == most && done < rows);
     return done;
 }
 
-void ilkn_rx_run(IlknRx *rx, const IlknBlock *block)
+/*
+ * Receives any @words of @block from @first on, a lane at a time. Returns true
+ * if the link was training during some of them.
+ */
+static bool run_lanes(IlknRx *rx, IlknStrip *strip, const IlknBlock *block,
+                      unsigned first, unsigned words)
 {
     const IlknSettings *settings = &rx->settings;
     unsigned metaframe = rx->any_metaframe ? 0 : settings->metaframe;
-    unsigned words = block->lane_words;
     bool training = false;
 
     for (unsigned logical = 0; logical < settings->lanes; logical++) {
         unsigned lane = settings->lane_map[logical];
 
         ilkn_rx_lane_run(&rx->lane[lane],
-                         lane < block->lanes ? block->lane[lane] : NULL, words,
-                         settings->invert & 1U << lane, metaframe);
+                         lane < block->lanes ? block->lane[lane] : NULL, first,
+                         words, settings->invert & 1U << lane, metaframe);
     }
-
-    rx->loss_reported = false;
     for (unsigned time = 0; time < words; time++) {
         if (!rx->status.aligned) {
             training = true;
@@ -198,10 +204,59 @@ void ilkn_rx_run(IlknRx *rx, const IlknBlock *block)
             }
             become_aligned(rx);
         }
-        time += destripe(rx, time, words - time);
+        time += destripe(rx, strip, time, words - time);
         if (time < words) {
             start_aligning(rx);
         }
+    }
+    return training;
+}
+
+/* Whether @block is as a transmitter made it: in rows, with no skew. */
+static bool lies_in_rows(IlknRx *rx, const IlknBlock *block)
+{
+    for (unsigned logical = 0; logical < rx->settings.lanes; logical++) {
+        if (rx->settings.lane_map[logical] >= block->lanes ||
+            rx->delay[logical] || logical_lane(rx, logical)->lead) {
+            return false;
+        }
+    }
+    return rx->status.aligned && block->lane_words <= ILKN_BLOCK_MAX_WORD_TIMES;
+}
+
+/* Of the next @rows, those that hold only payload and fit in a strip. */
+static unsigned payload_rows(IlknRx *rx, unsigned rows)
+{
+    for (unsigned logical = 0; logical < rx->settings.lanes; logical++) {
+        rows = ilkn_min(rows,
+                        ilkn_rx_lane_payload_left(logical_lane(rx, logical)));
+    }
+    return ilkn_min(rows, ilkn_strip_rows(rx->settings.lanes));
+}
+
+void ilkn_rx_run(IlknRx *rx, const IlknBlock *block)
+{
+    IlknStrip strip ILKN_UNINITIALIZED;
+    unsigned lanes = rx->settings.lanes;
+    bool training = false;
+
+    assert(lanes);
+    rx->loss_reported = false;
+    for (unsigned time = 0, rows; time < block->lane_words; time += rows) {
+        unsigned left = block->lane_words - time;
+
+        rows = left;
+        if (ilkn_simd_on && left >= FEWEST_SIMD_ROWS &&
+            lanes >= FEWEST_SIMD_LANES && lies_in_rows(rx, block)) {
+            rows = payload_rows(rx, left);
+            if (rows >= FEWEST_SIMD_ROWS &&
+                ilkn_simd_decode_rows(rx, &strip, block, time, rows)) {
+                ilkn_rx_take_words(rx, &strip, rows * lanes);
+                continue;
+            }
+            rows = ilkn_min(rows + WORDS_BETWEEN_PAYLOADS, left);
+        }
+        training |= run_lanes(rx, &strip, block, time, rows);
     }
     if (training) {
         measure_skew(rx);

@@ -11,6 +11,7 @@
 #include "burst.h"
 #include "rx_lane.h"
 #include "settings.h"
+#include "simd.h"
 
 typedef enum IlknLoss {
     ILKN_LOSS_CRC24,
@@ -77,14 +78,15 @@ typedef enum IlknRxPhase {
     ILKN_RX_IN_BURST,
 } IlknRxPhase;
 
-#define ILKN_RX_MAX_WORDS (ILKN_BLOCK_MAX_LANE_WORDS * ILKN_MAX_LANES)
-
 /**
  * struct IlknRx - a receiver
  * @any_metaframe: set by an analyser, to lock to whatever metaframe length
  *     arrives
  * @skips_repeats: set by an owner that need not hear a calendar that Idles
  *     repeat a third time
+ * @knows_calendar: set before a block by an owner that still has a whole
+ *     calendar as it last heard it, and need hear only what changes. A loss
+ *     clears it. Such an owner may zero @status only after ilkn_rx_configure().
  * @strict_bursts: set by an owner that counts two more faults as CRC24 errors,
  *     as AMD's cores do: a breach of BurstShort, and a burst without an EOP
  *     that is under 64 bytes or no multiple of 16
@@ -98,6 +100,7 @@ typedef enum IlknRxPhase {
 typedef struct IlknRx {
     bool any_metaframe;
     bool skips_repeats;
+    bool knows_calendar;
     bool strict_bursts;
     uint64_t tag;
 
@@ -122,9 +125,11 @@ typedef struct IlknRx {
     unsigned distance;          /* words since the last Burst word */
     bool calendar_started;
     unsigned calendar_word;     /* control words since Reset Calendar */
-    uint8_t data[ILKN_MAX_BURST];
-    uint64_t word[ILKN_RX_MAX_WORDS];
-    uint8_t kind[ILKN_RX_MAX_WORDS + ILKN_VECTOR_SLACK];
+    /* The next period of Idles, if @counters.words is still @idles_until. */
+    uint64_t idles[ILKN_MAX_CALENDAR / 16];
+    uint64_t idles_until;
+    uint8_t data[ILKN_MAX_BURST + ILKN_VECTOR_SLACK];
+    IlknMaskRing masks[ILKN_MAX_LANES / ILKN_GROUP];
 } IlknRx;
 
 /**
@@ -172,18 +177,27 @@ uint32_t ilkn_rx_locked_lanes(const IlknRx *rx);
 
 const char *ilkn_loss_name(IlknLoss cause);
 
-/* The burst layer, for rx.c: takes the first @count of @word and @kind. */
-void ilkn_rx_take_words(IlknRx *rx, unsigned count);
+/* The burst layer, for rx.c: takes the first @count words of @strip. */
+void ilkn_rx_take_words(IlknRx *rx, const IlknStrip *strip, unsigned count);
 void ilkn_rx_lose(IlknRx *rx, IlknLoss cause);
 
+/* Whether the latest words were Idles that only repeated those before. */
+static inline bool ilkn_rx_had_steady_idles(const IlknRx *rx)
+{
+    return rx->phase == ILKN_RX_IDLE && rx->idles_until == rx->counters.words;
+}
+
 /* The SIMD path. As gather_rows() in rx.c. */
-unsigned ilkn_simd_gather_rows(IlknRx *rx, unsigned time, unsigned rows);
+unsigned ilkn_simd_gather_rows(IlknRx *rx, IlknStrip *strip, unsigned time,
+                               unsigned rows);
 /*
- * Adds the 1 to @most data words from @at on to @data and to the CRC24, and
- * returns how many there were. If a Burst or Idle word follows within @most, it
- * sets @closed, and the CRC24 covers that word too.
+ * Decodes @rows of payload from @time on, where every lane's words start at
+ * the same bit. Skip words are left as control words. If any framing is
+ * illegal, it changes no lane and returns false.
  */
-unsigned ilkn_simd_store_data(IlknRx *rx, unsigned at, unsigned most,
-                              bool *closed);
+bool ilkn_simd_decode_rows(IlknRx *rx, IlknStrip *strip, const IlknBlock *block,
+                           unsigned time, unsigned rows);
+/* How many of the next @most kinds are data. */
+unsigned ilkn_simd_count_data_words(const uint8_t *kind, unsigned most);
 
 #endif

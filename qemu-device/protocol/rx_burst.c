@@ -4,7 +4,6 @@
 
 #include "crc.h"
 #include "rx.h"
-#include "simd.h"
 
 /* Where counts of words stop, so that no stream can make them wrap. */
 #define COUNT_LIMIT (1U << 24)
@@ -28,6 +27,7 @@ void ilkn_rx_lose(IlknRx *rx, IlknLoss cause)
     rx->phase = ILKN_RX_DISCARDING;
     rx->distance_known = false;
     rx->calendar_started = false;
+    rx->knows_calendar = false;
     if (!rx->loss_reported || cause == ILKN_LOSS_ALIGNMENT) {
         rx->loss_reported = true;
         rx->ops->lost(rx->opaque, cause);
@@ -108,11 +108,23 @@ uint32_t ilkn_rx_calendar_bits(uint64_t word)
            ilkn_reverse8(word >> ILKN_CW_MULTI_USE_SHIFT) << 16;
 }
 
+/* Whether two control words have the same entries. @earlier may be 0. */
+static bool same_entries(const IlknRx *rx, uint64_t earlier, uint64_t word)
+{
+    uint64_t entries = 0xffffULL << ILKN_CW_CALENDAR_SHIFT;
+
+    if (rx->settings.multi_use == ILKN_MULTI_USE_CALENDAR) {
+        entries |= 0xffULL << ILKN_CW_MULTI_USE_SHIFT;
+    }
+    return !((earlier ^ word) & (ILKN_CW_BURST_OR_IDLE | entries));
+}
+
 static void take_calendar(IlknRx *rx, uint64_t word)
 {
     unsigned length = rx->settings.calendar_length;
     unsigned per_word = ilkn_entries_per_word(&rx->settings);
     unsigned first = rx->calendar_word * per_word;
+    bool known = false;
 
     if (word & ILKN_CW_RESET_CALENDAR) {
         if (rx->calendar_started) {
@@ -126,14 +138,17 @@ static void take_calendar(IlknRx *rx, uint64_t word)
         return;
     }
     if (rx->calendar_word < ILKN_MAX_CALENDAR / 16) {
-        rx->status.calendar[rx->calendar_word] = word;
+        uint64_t *latest = &rx->status.calendar[rx->calendar_word];
+
+        known = rx->knows_calendar && same_entries(rx, *latest, word);
+        *latest = word;
     }
     rx->calendar_word += rx->calendar_word < COUNT_LIMIT;
 
     if (first >= length) {
         /* Count an overdue Reset Calendar once, whether or not it comes. */
         rx->counters.flow_control_errors += length && first < length + per_word;
-    } else if (rx->ops->calendar) {
+    } else if (!known && rx->ops->calendar) {
         unsigned count = ilkn_min(per_word, length - first);
         uint32_t bits = ilkn_rx_calendar_bits(word);
 
@@ -160,19 +175,27 @@ static bool breaks_strict_rules(IlknRx *rx, uint64_t word, unsigned words)
            ilkn_cw_eop(word) == ILKN_EOP_NONE && (words < 8 || words % 2);
 }
 
-/* With @closed, the running CRC24 already covers @word. */
-static void take_control_word(IlknRx *rx, uint64_t word, bool closed)
+/* ilkn_simd_decode_rows() leaves skip words to be found here. */
+static void take_metaframe_word(IlknRx *rx, uint64_t word, unsigned at)
 {
-    uint32_t crc = closed ? rx->crc24 :
-                            ilkn_crc24_word(rx->crc24, word & ~ILKN_CW_CRC24);
+    unsigned lane = rx->settings.lane_map[at % rx->settings.lanes];
+
+    if (ilkn_word_is_skip(ILKN_HEADER_CONTROL, word)) {
+        rx->lane[lane].counters.skip_words++;
+    } else {
+        rx->counters.words++;
+        unknown_control_word(rx);
+    }
+}
+
+/* @crc24 covers the data words since the last such word. */
+static void take_burst_or_idle(IlknRx *rx, uint64_t word, IlknCrc24Sum crc24)
+{
+    uint32_t crc = ilkn_crc24_reduce(crc24, word & ~ILKN_CW_CRC24);
     unsigned words = rx->burst_words;
     unsigned eop = ilkn_cw_eop(word);
 
     rx->counters.words++;
-    if (!(word & ILKN_CW_BURST_OR_IDLE)) {
-        unknown_control_word(rx);
-        return;
-    }
     rx->crc24 = ILKN_CRC24_START;
     rx->burst_words = 0;
     if (ilkn_crc24_field(crc) != (word & ILKN_CW_CRC24) ||
@@ -210,129 +233,181 @@ static void take_control_word(IlknRx *rx, uint64_t word, bool closed)
     }
 }
 
-/* Adds the data words from @at on to @data and the CRC24; returns how many. */
-static unsigned store_data(IlknRx *rx, unsigned at, unsigned count)
+static void take_control_words(IlknRx *rx, const IlknStrip *strip, unsigned at,
+                               unsigned count)
 {
-    unsigned words = rx->burst_words;
-    uint32_t crc = rx->crc24;
-
-    for (; at < count && rx->kind[at] == ILKN_KIND_DATA; at++, words++) {
-        uint64_t word = rx->word[at];
-
-        crc = ilkn_crc24_word(crc, word);
-        if (words < MAX_BURST_WORDS) {
-            ilkn_store_be64(rx->data + 8 * words, word);
+    for (unsigned end = at + count; at < end; at++) {
+        if (strip->word[at] & ILKN_CW_BURST_OR_IDLE) {
+            take_burst_or_idle(rx, strip->word[at], ilkn_crc24_sum(rx->crc24));
+        } else {
+            take_metaframe_word(rx, strip->word[at], at);
         }
     }
-    rx->crc24 = crc;
-    return words - rx->burst_words;
 }
 
-/* Takes data words from @at on, and returns the index past them. */
-static unsigned take_data_words(IlknRx *rx, unsigned at, unsigned count,
-                                bool *closed)
+/* How many of the next @most words are data. */
+static unsigned count_data_words(const uint8_t *kind, unsigned most)
 {
-    unsigned words;
+    const uint64_t data = 0x0101010101010101ULL * ILKN_KIND_DATA;
 
-    if (ilkn_simd_on && rx->burst_words < MAX_BURST_WORDS) {
-        unsigned room = MAX_BURST_WORDS - rx->burst_words;
-
-        words = ilkn_simd_store_data(rx, at, ilkn_min(count - at, room),
-                                     closed);
-    } else {
-        words = store_data(rx, at, count);
+    if (ilkn_simd_on) {
+        return ilkn_simd_count_data_words(kind, most);
     }
-    rx->counters.words += words;
-    rx->counters.data_words += words;
-    rx->burst_words = ilkn_min(rx->burst_words + words, COUNT_LIMIT);
-    return at + words;
+    for (unsigned count = 0; count < most; count += 8) {
+        uint64_t others = ilkn_load_be64(kind + count) ^ data;
+
+        if (others) {
+            return ilkn_min(count + __builtin_clzll(others) / 8, most);
+        }
+    }
+    return most;
+}
+
+/* Adds @count words to the burst, and returns the CRC24 with them. */
+static inline IlknCrc24Sum store_data(IlknRx *rx, const uint64_t *word,
+                                      unsigned count)
+{
+    unsigned stored = rx->burst_words;
+    uint32_t crc = rx->crc24;
+
+    rx->counters.words += count;
+    rx->counters.data_words += count;
+    rx->burst_words = ilkn_min(stored + count, COUNT_LIMIT);
+    if (ilkn_simd_on && count && stored + count <= MAX_BURST_WORDS) {
+        return ilkn_simd_store_data(crc, rx->data + 8 * stored, word, count);
+    }
+    for (unsigned i = 0; i < count; i++, stored++) {
+        uint64_t value = word[i];
+
+        crc = ilkn_crc24_word(crc, value);
+        if (stored < MAX_BURST_WORDS) {
+            ilkn_store_be64(rx->data + 8 * stored, value);
+        }
+    }
+    return ilkn_crc24_sum(crc);
+}
+
+/* No control word follows at once, so the last data word reduces the CRC24. */
+static void store_open_data(IlknRx *rx, const uint64_t *word, unsigned count)
+{
+    IlknCrc24Sum crc24 = store_data(rx, word, count - 1);
+
+    store_data(rx, word + count - 1, 1);
+    rx->crc24 = ilkn_crc24_reduce(crc24, word[count - 1]);
+}
+
+/*
+ * Takes the data words from @at on, and a Burst or Idle word right after them.
+ * Returns the index past the words that it took.
+ */
+static unsigned take_data(IlknRx *rx, const IlknStrip *strip, unsigned at,
+                          unsigned count)
+{
+    unsigned words = count_data_words(strip->kind + at, count - at);
+    unsigned end = at + words;
+
+    if (end == count || strip->kind[end] != ILKN_KIND_CONTROL ||
+        !(strip->word[end] & ILKN_CW_BURST_OR_IDLE)) {
+        store_open_data(rx, strip->word + at, words);
+        return end;
+    }
+    take_burst_or_idle(rx, strip->word[end],
+                       store_data(rx, strip->word + at, words));
+    return end + 1;
 }
 
 /* How many control words from @at on repeat with @period. */
-static unsigned count_repeating(const IlknRx *rx, unsigned at, unsigned count,
-                                unsigned period)
+static unsigned count_repeating(const IlknStrip *strip, unsigned at,
+                                unsigned count, unsigned period)
 {
     unsigned end = at;
 
     while (end < count && end < at + period &&
-           rx->kind[end] == ILKN_KIND_CONTROL) {
+           strip->kind[end] == ILKN_KIND_CONTROL) {
         end++;
     }
     if (end < at + period) {
         return end - at;
     }
     /* Usually all the rest do, which memcmp() finds out fastest. */
-    if (!memcmp(rx->kind + at, rx->kind + end, count - end) &&
-        !memcmp(rx->word + at, rx->word + end, 8 * (count - end))) {
+    if (!memcmp(strip->kind + at, strip->kind + end, count - end) &&
+        (at >= strip->repeats ||
+         !memcmp(strip->word + at, strip->word + end, 8 * (count - end)))) {
         return count - at;
     }
-    while (rx->kind[end] == ILKN_KIND_CONTROL &&
-           rx->word[end] == rx->word[end - period]) {
+    while (strip->kind[end] == ILKN_KIND_CONTROL &&
+           strip->word[end] == strip->word[end - period]) {
         end++;
     }
     return end - at;
 }
 
-static void take_control_words(IlknRx *rx, unsigned at, unsigned count)
+/* Takes two periods, and says whether the second changed nothing. */
+static bool idles_are_steady(IlknRx *rx, const IlknStrip *strip, unsigned at,
+                             unsigned period)
 {
-    for (unsigned i = 0; i < count; i++) {
-        take_control_word(rx, rx->word[at + i], false);
-    }
+    IlknRxCounters expected;
+    unsigned calendar_word;
+    bool was_idle;
+
+    take_control_words(rx, strip, at, period);
+    expected = rx->counters;
+    expected.words += period;
+    calendar_word = rx->calendar_word;
+    was_idle = rx->phase == ILKN_RX_IDLE;
+    take_control_words(rx, strip, at + period, period);
+    return was_idle && rx->calendar_word == calendar_word &&
+           !memcmp(&expected, &rx->counters, sizeof(expected));
 }
 
 /*
  * Once a period of Idles has changed nothing, the same words again would change
  * nothing either. Returns the index past the words that it took.
  */
-static unsigned take_idles(IlknRx *rx, unsigned at, unsigned count)
+static unsigned take_idles(IlknRx *rx, const IlknStrip *strip, unsigned at,
+                           unsigned count)
 {
-    unsigned period = ilkn_calendar_words(&rx->settings) ?: 1;
-    unsigned left = count_repeating(rx, at, count, period);
-    unsigned end = at + left, calendar_word, skipped;
-    IlknRxCounters expected;
-    bool was_steady;
+    unsigned period = ilkn_idle_period(&rx->settings);
+    unsigned left = count_repeating(strip, at, count, period);
+    unsigned end = at + left;
+    bool steady = rx->knows_calendar && left >= period &&
+                  ilkn_rx_had_steady_idles(rx) &&
+                  !memcmp(rx->idles, strip->word + at, 8 * period);
 
-    if (left >= 3 * period) {
-        take_control_words(rx, at, period);
-        expected = rx->counters;
-        expected.words += period;
-        calendar_word = rx->calendar_word;
-        was_steady = rx->phase == ILKN_RX_IDLE;
-        take_control_words(rx, at + period, period);
+    if (!steady && left >= 3 * period) {
+        steady = idles_are_steady(rx, strip, at, period);
         left -= 2 * period;
-
-        if (was_steady && rx->calendar_word == calendar_word &&
-            !memcmp(&expected, &rx->counters, sizeof(expected))) {
-            skipped = left - left % period;
-            rx->counters.words += skipped;
-            rx->distance = ilkn_min(rx->distance + skipped, COUNT_LIMIT + 1);
-            left -= skipped;
-        }
     }
-    take_control_words(rx, end - left, left);
+    if (steady) {
+        unsigned skipped = left - left % period;
+
+        rx->counters.words += skipped;
+        rx->distance = ilkn_min(rx->distance + skipped, COUNT_LIMIT + 1);
+        left -= skipped;
+        rx->idles_until = rx->counters.words + left;
+        memcpy(rx->idles, strip->word + end - period, 8 * period);
+    }
+    take_control_words(rx, strip, end - left, left);
     return end;
 }
 
-void ilkn_rx_take_words(IlknRx *rx, unsigned count)
+void ilkn_rx_take_words(IlknRx *rx, const IlknStrip *strip, unsigned count)
 {
     for (unsigned at = 0; at < count;) {
-        bool closed = false;
+        IlknWordKind kind = strip->kind[at];
 
-        if (rx->kind[at] == ILKN_KIND_DATA) {
-            at = take_data_words(rx, at, count, &closed);
-            if (!closed) {
-                continue;
+        if (kind == ILKN_KIND_DATA) {
+            at = take_data(rx, strip, at, count);
+        } else if (kind != ILKN_KIND_CONTROL) {
+            if (kind == ILKN_KIND_ILLEGAL) {
+                ilkn_rx_lose(rx, ILKN_LOSS_FRAMING);
             }
+            at++;
         } else if (rx->skips_repeats && rx->phase == ILKN_RX_IDLE &&
-                   rx->kind[at] == ILKN_KIND_CONTROL) {
-            at = take_idles(rx, at, count);
-            continue;
+                   strip->word[at] & ILKN_CW_BURST_OR_IDLE) {
+            at = take_idles(rx, strip, at, count);
+        } else {
+            take_control_words(rx, strip, at++, 1);
         }
-        if (closed || rx->kind[at] == ILKN_KIND_CONTROL) {
-            take_control_word(rx, rx->word[at], closed);
-        } else if (rx->kind[at] == ILKN_KIND_ILLEGAL) {
-            ilkn_rx_lose(rx, ILKN_LOSS_FRAMING);
-        }
-        at++;
     }
 }

@@ -261,14 +261,19 @@ static unsigned decode_payload(IlknRxLane *lane, const IlknWindow *window,
 }
 
 static void load_window(IlknRxLane *lane, IlknWindow *window,
-                        const uint64_t *bits, unsigned length, bool invert)
+                        const uint64_t *bits, unsigned at, unsigned length,
+                        bool invert)
 {
     unsigned chunks = (length + 63) / 64;
     uint64_t *block = &window->chunk[ILKN_WINDOW_FIRST - 2];
 
     block[2] = lane->history[0];
     block[1] = lane->history[1];
-    if (ilkn_simd_on && bits) {
+    if (bits && at) {
+        for (unsigned i = 0; i < chunks; i++) {
+            *(block - i) = ilkn_bits_get(bits, at + 64 * i) ^ -(uint64_t)invert;
+        }
+    } else if (ilkn_simd_on && bits) {
         ilkn_simd_reverse_chunks(block, bits, chunks, invert);
     } else {
         for (unsigned i = 0; i < chunks; i++) {
@@ -281,12 +286,13 @@ static void load_window(IlknRxLane *lane, IlknWindow *window,
     lane->history[1] = ilkn_window_bits(window, length + 64);
 }
 
-void ilkn_rx_lane_run(IlknRxLane *lane, const uint64_t *bits, unsigned words,
-                      bool invert, unsigned metaframe)
+void ilkn_rx_lane_run(IlknRxLane *lane, const uint64_t *bits, unsigned first,
+                      unsigned words, bool invert, unsigned metaframe)
 {
-    IlknWindow window;
+    IlknWindow window ILKN_UNINITIALIZED;
 
-    load_window(lane, &window, bits, words * ILKN_WORD_BITS, invert);
+    load_window(lane, &window, bits, first * ILKN_WORD_BITS,
+                words * ILKN_WORD_BITS, invert);
     memmove(lane->word, lane->word + lane->block_words,
             ILKN_DESKEW_WORDS * sizeof(lane->word[0]));
     memmove(lane->kind, lane->kind + lane->block_words, ILKN_DESKEW_WORDS);
@@ -296,11 +302,10 @@ void ilkn_rx_lane_run(IlknRxLane *lane, const uint64_t *bits, unsigned words,
         unsigned at = ILKN_WINDOW_HISTORY_BITS - lane->lead +
                       i * ILKN_WORD_BITS;
         unsigned index = ILKN_DESKEW_WORDS + i;
+        unsigned payload = ilkn_rx_lane_payload_left(lane);
 
         done = 0;
-        if (lane->status.scrambler_lock && lane->position > 1) {
-            unsigned payload = lane->metaframe - 1 - lane->position;
-
+        if (payload) {
             done = decode_payload(lane, &window, at, index,
                                   ilkn_min(payload, words - i));
         }
@@ -310,4 +315,16 @@ void ilkn_rx_lane_run(IlknRxLane *lane, const uint64_t *bits, unsigned words,
             done = 1;
         }
     }
+}
+
+void ilkn_rx_lane_pass_payload(IlknRxLane *lane, const uint64_t *bits,
+                               unsigned first, unsigned words, bool invert)
+{
+    unsigned at = (first + words) * ILKN_WORD_BITS - ILKN_WINDOW_HISTORY_BITS;
+
+    lane->history[0] = ilkn_bits_get(bits, at) ^ -(uint64_t)invert;
+    lane->history[1] = ilkn_bits_get(bits, at + 64) ^ -(uint64_t)invert;
+    lane->block_words = 0;
+    lane->position += words;
+    lane->time += words;
 }

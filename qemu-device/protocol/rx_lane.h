@@ -5,12 +5,11 @@
 
 #include <stddef.h>
 
+#include "strip.h"
 #include "window.h"
 
 /* The most skew that alignment takes out; 7 with a metaframe of 16. */
 #define ILKN_DESKEW_WORDS 8
-/* Spare entries at the end of an array, for a vector that starts within it. */
-#define ILKN_VECTOR_SLACK 32
 #define ILKN_RX_LANE_WORDS \
     (ILKN_DESKEW_WORDS + ILKN_BLOCK_MAX_LANE_WORDS + ILKN_VECTOR_SLACK)
 
@@ -58,6 +57,8 @@ typedef struct IlknRxLane {
     /*
      * The last block's words start at index ILKN_DESKEW_WORDS, one for each
      * 67 bits received. Before them come the words that preceded the block.
+     * A receiver is only sure to leave them here if its blocks have fewer than
+     * ILKN_DESKEW_WORDS words.
      */
     uint64_t word[ILKN_RX_LANE_WORDS];
     uint8_t kind[ILKN_RX_LANE_WORDS];
@@ -86,11 +87,27 @@ typedef struct IlknRxLane {
 void ilkn_rx_lane_restart(IlknRxLane *lane);
 
 /*
- * Decodes 67 * @words bits; @bits is NULL for a lane with no wire. With a
- * @metaframe of 0 it locks to any steady spacing of sync words.
+ * Decodes 67 * @words bits, after the first 67 * @first of @bits, which is NULL
+ * for a lane with no wire. With a @metaframe of 0 it locks to any steady
+ * spacing of sync words.
  */
-void ilkn_rx_lane_run(IlknRxLane *lane, const uint64_t *bits, unsigned words,
-                      bool invert, unsigned metaframe);
+void ilkn_rx_lane_run(IlknRxLane *lane, const uint64_t *bits, unsigned first,
+                      unsigned words, bool invert, unsigned metaframe);
+
+/* How many payload words come before the next of the metaframe's own. */
+static inline unsigned ilkn_rx_lane_payload_left(const IlknRxLane *lane)
+{
+    bool in_payload = lane->status.scrambler_lock && lane->position > 1;
+
+    return in_payload ? lane->metaframe - 1 - lane->position : 0;
+}
+
+/*
+ * Moves past two or more of those, which the caller has found legal in @bits,
+ * and has taken through @scrambler and @crc32 itself.
+ */
+void ilkn_rx_lane_pass_payload(IlknRxLane *lane, const uint64_t *bits,
+                               unsigned first, unsigned words, bool invert);
 
 /* When the latest sync word began, in bits, on a scale that lanes share. */
 static inline uint64_t ilkn_rx_lane_sync_bit(const IlknRxLane *lane)

@@ -106,6 +106,12 @@ static inline unsigned ilkn_calendar_words(const IlknSettings *settings)
     return (settings->calendar_length + entries - 1) / entries;
 }
 
+/* The number of Idles after which they repeat, while the calendar is steady. */
+static inline unsigned ilkn_idle_period(const IlknSettings *settings)
+{
+    return ilkn_calendar_words(settings) ?: 1;
+}
+
 /* The size of the next burst of a packet that has @left bytes to go. */
 static inline unsigned ilkn_burst_size(const IlknSettings *settings,
                                        size_t left)

@@ -4,11 +4,13 @@
 
 #ifdef ILKN_SIMD_BUILT
 bool ilkn_simd_on;
+bool ilkn_vpclmulqdq_on;
 
 static void __attribute__((constructor)) choose_path(void)
 {
     __builtin_cpu_init();
     ilkn_simd_allow(true);
+    ilkn_simd_allow_vpclmulqdq(true);
 }
 #endif
 
@@ -19,4 +21,12 @@ bool ilkn_simd_allow(bool allow)
                    __builtin_cpu_supports("pclmul");
 #endif
     return ilkn_simd_on;
+}
+
+bool ilkn_simd_allow_vpclmulqdq(bool allow)
+{
+#ifdef ILKN_SIMD_BUILT
+    ilkn_vpclmulqdq_on = allow && __builtin_cpu_supports("vpclmulqdq");
+#endif
+    return ilkn_vpclmulqdq_on;
 }

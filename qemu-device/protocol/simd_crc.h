@@ -23,7 +23,6 @@ typedef struct IlknClmulTable {
     uint64_t factor[ILKN_CLMUL_MAX_WORDS];  /* the last is the last word's */
 } IlknClmulTable;
 
-extern IlknClmulTable ilkn_clmul24_table;
 extern IlknClmulTable ilkn_clmul32_table;
 
 static ILKN_SIMD_INLINE __m128i ilkn_load64(const void *from)
@@ -55,10 +54,9 @@ static ILKN_SIMD_INLINE __m256i ilkn_swap_bytes(__m256i words)
 }
 
 /* The factors of a run of 1 to ILKN_CLMUL_MAX_WORDS words. */
-static inline const uint64_t *ilkn_clmul_factors(const IlknClmulTable *table,
-                                                 size_t count)
+static inline const uint64_t *ilkn_clmul32_factors(size_t count)
 {
-    return table->factor + ILKN_CLMUL_MAX_WORDS - count;
+    return ilkn_clmul32_table.factor + ILKN_CLMUL_MAX_WORDS - count;
 }
 
 static ILKN_SIMD_INLINE __m128i ilkn_clmul_one(uint64_t word,
@@ -78,21 +76,6 @@ static ILKN_SIMD_INLINE __m128i ilkn_clmul_two(__m128i words,
            _mm_clmulepi64_si128(words, factors, 0x11);
 }
 
-/* @word has the same as @words: a load is cheaper than a shuffle. */
-static ILKN_SIMD_INLINE __m128i ilkn_clmul_four(__m256i words,
-                                                const uint64_t *word,
-                                                const uint64_t *factor)
-{
-    return ilkn_clmul_two(_mm256_castsi256_si128(words), factor) ^
-           ilkn_clmul_two(ilkn_load128(word + 2), factor + 2);
-}
-
-/* The last word of a run needs no multiplying. */
-static ILKN_SIMD_INLINE __m128i ilkn_clmul_last(uint64_t word)
-{
-    return _mm_set_epi64x(word, 0);
-}
-
 /* Starts a sum: the CRC so far counts as part of the first word. */
 static ILKN_SIMD_INLINE __m128i ilkn_clmul_start(uint32_t crc,
                                                  const uint64_t *factor)
@@ -100,11 +83,10 @@ static ILKN_SIMD_INLINE __m128i ilkn_clmul_start(uint32_t crc,
     return ilkn_clmul_one((uint64_t)crc << 32, factor);
 }
 
-/* Barrett reduction, from a sum to a running CRC. */
-static ILKN_SIMD_INLINE uint32_t ilkn_clmul_finish(const IlknClmulTable *table,
-                                                   __m128i sum)
+/* Barrett reduction, from a sum to a running CRC32. */
+static ILKN_SIMD_INLINE uint32_t ilkn_clmul32_finish(__m128i sum)
 {
-    __m128i constants = ilkn_load128(table);
+    __m128i constants = ilkn_load128(&ilkn_clmul32_table);
     __m128i quotient = sum ^ _mm_clmulepi64_si128(sum, constants, 0x01);
 
     sum ^= _mm_clmulepi64_si128(quotient, constants, 0x11);

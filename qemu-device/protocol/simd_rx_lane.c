@@ -178,7 +178,7 @@ static ILKN_SIMD_INLINE bool store_eight(IlknRxLane *lane, size_t index,
 /* Moves two words on by four, modulo the polynomial, and adds two more. */
 static ILKN_SIMD_INLINE __m128i fold(__m128i folded, __m128i words)
 {
-    __m128i by = ilkn_load128(ilkn_clmul_factors(&ilkn_clmul32_table, 5));
+    __m128i by = ilkn_load128(ilkn_clmul32_factors(5));
 
     return _mm_clmulepi64_si128(folded, by, 0x01) ^
            (_mm_clmulepi64_si128(folded, by, 0x10) ^ words);
@@ -197,16 +197,15 @@ static ILKN_SIMD_INLINE uint32_t finish_crc32(uint32_t crc, unsigned count,
                                               const uint64_t *word,
                                               unsigned rest)
 {
-    const IlknClmulTable *table = &ilkn_clmul32_table;
-    const uint64_t *factor = ilkn_clmul_factors(table, 4 + rest);
-    __m128i sum = ilkn_clmul_start(crc, ilkn_clmul_factors(table, count));
+    const uint64_t *factor = ilkn_clmul32_factors(4 + rest);
+    __m128i sum = ilkn_clmul_start(crc, ilkn_clmul32_factors(count));
 
     sum ^= ilkn_clmul_two(_mm_shuffle_epi32(folded[0], 0x4e), factor);
     sum ^= ilkn_clmul_two(_mm_shuffle_epi32(folded[1], 0x4e), factor + 2);
     for (unsigned i = 0; i < rest; i++) {
         sum ^= ilkn_clmul_one(word[i], factor + 4 + i);
     }
-    return ilkn_clmul_finish(table, sum);
+    return ilkn_clmul32_finish(sum);
 }
 
 ILKN_SIMD unsigned ilkn_simd_decode_payload(IlknRxLane *lane,

@@ -2,8 +2,9 @@
 /* The transmitter's lanes: striping and metaframes. */
 #include <string.h>
 
-#include "simd.h"
 #include "tx.h"
+
+#define FEWEST_SIMD_ROWS 3  /* that repay setting up its vectors */
 
 enum { SYNC_POSITION, STATE_POSITION, SKIP_POSITION, FIRST_PAYLOAD_POSITION };
 
@@ -63,29 +64,37 @@ static void send_metaframe_row(IlknTx *tx, IlknBlock *block, unsigned time)
     ilkn_tx_add_tokens(tx, tx->settings.lanes);
 }
 
-static void send_payload_rows(IlknTx *tx, IlknBlock *block, unsigned time,
-                              unsigned rows)
+static void send_rows(IlknTx *tx, const IlknStrip *strip, IlknBlock *block,
+                      unsigned time, unsigned rows)
 {
     unsigned lanes = tx->settings.lanes;
 
-    ilkn_tx_make_words(tx, rows * lanes);
-    if (ilkn_simd_on) {
-        ilkn_simd_send_rows(tx, block, time, rows);
-        return;
-    }
     for (unsigned logical = 0; logical < lanes; logical++) {
         unsigned lane = tx->settings.lane_map[logical];
         IlknFramer framer = tx->framer[lane];
 
         for (unsigned row = 0; row < rows; row++) {
             unsigned i = row * lanes + logical;
-            IlknWord word = ilkn_framer_word(&framer, tx->framing[i],
-                                             tx->word[i]);
+            IlknWord word = ilkn_framer_word(&framer, strip->kind[i],
+                                             strip->word[i]);
 
             ilkn_bits_append_word(block->lane[lane],
                                   (time + row) * ILKN_WORD_BITS, word);
         }
         tx->framer[lane] = framer;
+    }
+}
+
+static void send_payload_rows(IlknTx *tx, IlknBlock *block, unsigned time,
+                              unsigned rows)
+{
+    IlknStrip strip ILKN_UNINITIALIZED;
+
+    ilkn_tx_make_words(tx, &strip, rows * tx->settings.lanes);
+    if (ilkn_simd_on && rows >= FEWEST_SIMD_ROWS) {
+        ilkn_simd_send_rows(tx, &strip, block, time, rows);
+    } else {
+        send_rows(tx, &strip, block, time, rows);
     }
 }
 
@@ -95,12 +104,14 @@ void ilkn_tx_run(IlknTx *tx, IlknBlock *block, unsigned word_times)
 
     ilkn_block_start(block, tx->physical_lanes, word_times);
     tx->source_empty = false;
+    tx->entries_pulled = 0;
     for (unsigned time = 0, rows; time < word_times; time += rows) {
         if (tx->position == SYNC_POSITION) {
             tx->metaframe = tx->settings.metaframe;
         }
         rows = ilkn_min(tx->metaframe - 1 - tx->position, word_times - time);
         if (tx->position >= FIRST_PAYLOAD_POSITION && rows) {
+            rows = ilkn_min(rows, ilkn_strip_rows(tx->settings.lanes));
             send_payload_rows(tx, block, time, rows);
         } else {
             send_metaframe_row(tx, block, time);

@@ -11,6 +11,8 @@
 #include "burst.h"
 #include "framer.h"
 #include "settings.h"
+#include "simd.h"
+#include "strip.h"
 
 /**
  * struct IlknTxOps - what a transmitter asks of its owner
@@ -18,7 +20,7 @@
  *     bytes to @data; ilkn_burst_size() gives the length. @burst comes zeroed
  *     but for its user byte. After a false return, the rest of the block is
  *     Idles.
- * @calendar: called for each new control word, unless the calendar length is 0
+ * @calendar: called for a control word's entries, unless there are none
  * @packet_sent: optional. The EOP of the burst with @tag is in the block being
  *     made.
  *
@@ -36,15 +38,13 @@ typedef struct IlknTxCounters {
     uint64_t bursts;
 } IlknTxCounters;
 
-#define ILKN_TX_MAX_WORDS (ILKN_BLOCK_MAX_WORD_TIMES * ILKN_MAX_LANES)
-
 /**
  * struct IlknTx - a transmitter
  * @link_healthy: the link's status bit in diagnostic words
  * @healthy_lanes: a mask of the lanes whose status bit is set
  * @user_byte: for Idles, and the default for bursts
- * @calendar_is_steady: the calendar does not change within a block, so Idles
- *     need not ask for it again
+ * @calendar_is_steady: the calendar does not change within a block, so each
+ *     part of it need be asked for only once
  * @counters: what it has sent
  * @settings: those in force
  * @physical_lanes: the lanes in each block
@@ -76,9 +76,11 @@ typedef struct IlknTx {
     unsigned calendar_entry;
     uint32_t crc24;
     uint64_t tokens;            /* in 1/ILKN_FULL_RATE bytes */
-    uint8_t data[ILKN_MAX_BURST + 8];   /* and a word of zeros after it */
-    uint64_t word[ILKN_TX_MAX_WORDS];
-    uint8_t framing[ILKN_TX_MAX_WORDS];
+    uint8_t data[ILKN_MAX_BURST + ILKN_VECTOR_SLACK];
+    /* The calendar fields of this block so far, by first entry over 16. */
+    uint64_t pulled[ILKN_MAX_CALENDAR / 16];
+    unsigned entries_pulled;
+    IlknMaskRing masks[ILKN_MAX_LANES / ILKN_GROUP];
 } IlknTx;
 
 /**
@@ -123,16 +125,13 @@ static inline void ilkn_tx_abort_eop(IlknTx *tx)
     tx->burst.error = tx->burst.eop;
 }
 
-/* The burst layer, for tx.c: fills the first @count of @word and @framing. */
-void ilkn_tx_make_words(IlknTx *tx, unsigned count);
+/* The burst layer, for tx.c: fills the first @count words of @strip. */
+void ilkn_tx_make_words(IlknTx *tx, IlknStrip *strip, unsigned count);
 /* Credits the token bucket with @slots word slots. */
 void ilkn_tx_add_tokens(IlknTx *tx, unsigned slots);
 
-/* The SIMD path. Turns @count words of @data into @word; returns the CRC24. */
-uint32_t ilkn_simd_load_data(uint32_t crc24, uint64_t *word,
-                             const uint8_t *data, size_t count);
-/* Puts @rows word times from @word and @framing on the lanes. */
-void ilkn_simd_send_rows(IlknTx *tx, IlknBlock *block, unsigned time,
-                         unsigned rows);
+/* The SIMD path. As send_rows() in tx.c. */
+void ilkn_simd_send_rows(IlknTx *tx, IlknStrip *strip, IlknBlock *block,
+                         unsigned time, unsigned rows);
 
 #endif

@@ -3,7 +3,6 @@
 #include <assert.h>
 #include <string.h>
 
-#include "simd.h"
 #include "tx.h"
 
 static bool rate_is_limited(const IlknTx *tx)
@@ -94,26 +93,46 @@ static uint64_t burst_fields(const IlknTx *tx)
     return word | (uint64_t)(burst->channel & 0xff) << ILKN_CW_CHANNEL_SHIFT;
 }
 
-static uint64_t calendar_fields(IlknTx *tx)
+static inline uint64_t pull_calendar(IlknTx *tx, unsigned first, unsigned count)
 {
-    unsigned length = tx->settings.calendar_length;
-    unsigned first = tx->calendar_entry;
-    unsigned count;
-    uint32_t bits;
+    uint32_t bits = tx->ops->calendar(tx->opaque, first, count) &
+                    ilkn_low_bits(count);
 
-    if (!length) {
-        return 0;
-    }
-    count = ilkn_min(ilkn_entries_per_word(&tx->settings), length - first);
-    bits = tx->ops->calendar(tx->opaque, first, count) & ilkn_low_bits(count);
-    tx->calendar_entry = first + count < length ? first + count : 0;
     return (first ? 0 : ILKN_CW_RESET_CALENDAR) |
            (uint64_t)ilkn_reverse8(bits) << (ILKN_CW_CALENDAR_SHIFT + 8) |
            (uint64_t)ilkn_reverse8(bits >> 8) << ILKN_CW_CALENDAR_SHIFT |
            (uint64_t)ilkn_reverse8(bits >> 16) << ILKN_CW_MULTI_USE_SHIFT;
 }
 
-static uint64_t control_word(IlknTx *tx)
+static inline uint64_t calendar_fields(IlknTx *tx)
+{
+    unsigned length = tx->settings.calendar_length;
+    unsigned first = tx->calendar_entry;
+    unsigned count;
+
+    if (!length) {
+        return 0;
+    }
+    count = ilkn_min(ilkn_entries_per_word(&tx->settings), length - first);
+    tx->calendar_entry = first + count < length ? first + count : 0;
+    if (!tx->calendar_is_steady) {
+        return pull_calendar(tx, first, count);
+    }
+    if (tx->entries_pulled < length) {
+        tx->entries_pulled += count;
+        tx->pulled[first / 16] = pull_calendar(tx, first, count);
+    }
+    return tx->pulled[first / 16];
+}
+
+static uint64_t idle_fields(const IlknTx *tx)
+{
+    return tx->settings.multi_use == ILKN_MULTI_USE_USER_BYTE ?
+           (uint64_t)tx->user_byte << ILKN_CW_MULTI_USE_SHIFT : 0;
+}
+
+/* @crc24 covers the data words since the last control word. */
+static uint64_t control_word(IlknTx *tx, IlknCrc24Sum crc24)
 {
     uint64_t word = ILKN_CW_BURST_OR_IDLE | close_burst(tx);
 
@@ -122,77 +141,96 @@ static uint64_t control_word(IlknTx *tx)
     if (tx->in_burst) {
         word |= burst_fields(tx);
         tx->padding = tx->settings.burst_short / 8;
-    } else if (tx->settings.multi_use == ILKN_MULTI_USE_USER_BYTE) {
-        word |= (uint64_t)tx->user_byte << ILKN_CW_MULTI_USE_SHIFT;
+    } else {
+        word |= idle_fields(tx);
     }
     word |= calendar_fields(tx);
-    word |= ilkn_crc24_field(ilkn_crc24_word(tx->crc24, word));
     tx->crc24 = ILKN_CRC24_START;
-    return word;
+    return word | ilkn_crc24_field(ilkn_crc24_reduce(crc24, word));
 }
 
-static void data_words(IlknTx *tx, unsigned at, unsigned count)
+/* Takes the burst's next @count words, and returns where their bytes are. */
+static const uint8_t *take_data(IlknTx *tx, unsigned count)
 {
     const uint8_t *data = tx->data + 8 * tx->words_sent;
-    uint32_t crc = tx->crc24;
 
-    if (ilkn_simd_on) {
-        crc = ilkn_simd_load_data(crc, tx->word + at, data, count);
-    } else {
-        for (unsigned i = 0; i < count; i++) {
-            uint64_t word = ilkn_load_be64(data + 8 * i);
-
-            tx->word[at + i] = word;
-            crc = ilkn_crc24_word(crc, word);
-        }
-    }
-    tx->crc24 = crc;
     tx->words_sent += count;
     tx->counters.data_words += count;
     spend_slots(tx, count);
+    return data;
+}
+
+static inline IlknCrc24Sum data_words(IlknTx *tx, uint64_t *word,
+                                      unsigned count)
+{
+    const uint8_t *data = take_data(tx, count);
+    uint32_t crc = tx->crc24;
+
+    if (ilkn_simd_on && count) {
+        return ilkn_simd_load_data(crc, word, data, count);
+    }
+    for (size_t i = 0; i < count; i++) {
+        word[i] = ilkn_load_be64(data + 8 * i);
+        crc = ilkn_crc24_word(crc, word[i]);
+    }
+    return ilkn_crc24_sum(crc);
+}
+
+/* No control word follows in this strip, so the last data word reduces. */
+static void fill_with_data(IlknTx *tx, uint64_t *word, unsigned count)
+{
+    IlknCrc24Sum crc24 = data_words(tx, word, count - 1);
+
+    word[count - 1] = ilkn_load_be64(take_data(tx, 1));
+    tx->crc24 = ilkn_crc24_reduce(crc24, word[count - 1]);
 }
 
 /* With nothing more to send, the words repeat with the calendar. */
-static void fill_with_idles(IlknTx *tx, unsigned at, unsigned count)
+static void fill_with_idles(IlknTx *tx, uint64_t *word, unsigned count)
 {
-    unsigned period = ilkn_calendar_words(&tx->settings) ?: 1;
+    unsigned period = ilkn_idle_period(&tx->settings);
     unsigned per_word = ilkn_entries_per_word(&tx->settings);
-    unsigned idles = count - at, made = ilkn_min(period, idles);
-    uint64_t *word = tx->word + at;
+    unsigned made = ilkn_min(period, count);
+    uint64_t fields = ILKN_CW_BURST_OR_IDLE | idle_fields(tx);
 
     for (unsigned i = 0; i < made; i++) {
-        word[i] = control_word(tx);
+        uint64_t idle = fields | calendar_fields(tx);
+
+        word[i] = idle |
+                  ilkn_crc24_field(ilkn_crc24_word(ILKN_CRC24_START, idle));
     }
-    spend_slots(tx, idles - made);
-    tx->calendar_entry = (tx->calendar_entry / per_word + idles - made) %
+    spend_slots(tx, count);
+    tx->calendar_entry = (tx->calendar_entry / per_word + count - made) %
                          period * per_word;
-    for (; made < idles; made *= 2) {
-        memcpy(word + made, word, 8 * ilkn_min(made, idles - made));
+    for (; made < count; made *= 2) {
+        memcpy(word + made, word, 8 * ilkn_min(made, count - made));
     }
-    memset(tx->framing + at, ILKN_HEADER_CONTROL, idles);
 }
 
-void ilkn_tx_make_words(IlknTx *tx, unsigned count)
+void ilkn_tx_make_words(IlknTx *tx, IlknStrip *strip, unsigned count)
 {
-    memset(tx->framing, ILKN_HEADER_DATA, count);
+    memset(strip->kind, ILKN_HEADER_DATA, count);
+    strip->repeats = count;
     for (unsigned at = 0; at < count;) {
-        unsigned left = 0;
+        IlknCrc24Sum crc24 = ilkn_crc24_sum(ILKN_CRC24_START);
 
         if (tx->in_burst) {
-            left = burst_words(&tx->burst) - tx->words_sent;
+            unsigned left = burst_words(&tx->burst) - tx->words_sent;
+
+            if (left >= count - at) {
+                fill_with_data(tx, strip->word + at, count - at);
+                break;
+            }
+            crc24 = data_words(tx, strip->word + at, left);
+            at += left;
         } else if (tx->source_empty && tx->calendar_is_steady) {
-            fill_with_idles(tx, at, count);
+            fill_with_idles(tx, strip->word + at, count - at);
+            memset(strip->kind + at, ILKN_HEADER_CONTROL, count - at);
+            strip->repeats = at;
             break;
         }
-        if (left) {
-            left = ilkn_min(left, count - at);
-            data_words(tx, at, left);
-            at += left;
-        }
-        if (at < count) {
-            tx->word[at] = control_word(tx);
-            tx->framing[at++] = ILKN_HEADER_CONTROL;
-        }
+        strip->word[at] = control_word(tx, crc24);
+        strip->kind[at++] = ILKN_HEADER_CONTROL;
     }
     tx->counters.words += count;
 }

@@ -30,6 +30,7 @@ static const char *const direction_names[] = { "encode", "decode" };
 
 static unsigned int lanes = 12, packet_bytes = 1500, block_word_times = ILKN_BLOCK_MAX_WORD_TIMES;
 static const char *json_path;
+static bool only_idles;
 
 /* A place in the endless stream of packets that both ends know. */
 struct stream {
@@ -136,7 +137,16 @@ static void start_link(struct link *link)
 	run_idle(link, 6);
 	if (!link->rx.status.aligned)
 		errx(1, "the link did not train");
-	link->sending = true;
+	link->sending = !only_idles;
+	/* As the card does */
+	link->tx.calendar_is_steady = only_idles;
+	link->rx.skips_repeats = only_idles;
+	link->rx.knows_calendar = only_idles;
+}
+
+static uint64_t bytes_received(const struct link *link)
+{
+	return only_idles ? 8 * link->rx.counters.words : link->received.bytes;
 }
 
 static void finish_link(struct link *link)
@@ -188,10 +198,10 @@ static void measure_run(double gbps[DIRECTIONS][PATHS][RUNS], unsigned int run)
 		ilkn_simd_allow(path == SIMD);
 		/* The other path has had the caches, and the vector units may be asleep. */
 		take_turn(link, warm_up);
-		before = link->received.bytes;
+		before = bytes_received(link);
 		for (unsigned int i = 0; i < 4; i++)
 			take_turn(link, nanoseconds[path]);
-		bytes[path] += link->received.bytes - before;
+		bytes[path] += bytes_received(link) - before;
 	}
 	for (enum direction way = 0; way < DIRECTIONS; way++)
 		for (enum path path = 0; path < PATHS; path++)
@@ -250,10 +260,14 @@ static void report(double gbps[DIRECTIONS][PATHS][RUNS])
 
 	json_object_object_add(root, "lanes", json_object_new_int64(lanes));
 	json_object_object_add(root, "packet_bytes", json_object_new_int64(packet_bytes));
+	json_object_object_add(root, "only_idles", json_object_new_boolean(only_idles));
 	json_object_object_add(root, "block_word_times", json_object_new_int64(block_word_times));
 	json_object_object_add(root, "runs", json_object_new_int64(RUNS));
-	printf("%u lanes, %u-byte packets, blocks of %u word times: median (range) of %u runs\n",
-	       lanes, packet_bytes, block_word_times, RUNS);
+	if (only_idles)
+		printf("%u lanes, only Idles", lanes);
+	else
+		printf("%u lanes, %u-byte packets", lanes, packet_bytes);
+	printf(", blocks of %u word times: median (range) of %u runs\n", block_word_times, RUNS);
 	printf("%-11s  %-22s  %-22s  %s\n", "", "portable, Gbit/s", "SIMD, Gbit/s", "ratio");
 	for (enum direction way = 0; way < DIRECTIONS; way++) {
 		json_object *figures = add_object(root, direction_names[way]);
@@ -290,6 +304,7 @@ static void parse_options(int argc, char **argv)
 		{ "lanes", required_argument, NULL, 'l' },
 		{ "packet", required_argument, NULL, 'p' },
 		{ "block", required_argument, NULL, 'b' },
+		{ "idles", no_argument, NULL, 'i' },
 		{ "json", required_argument, NULL, 'j' },
 		{ 0 },
 	};
@@ -302,11 +317,13 @@ static void parse_options(int argc, char **argv)
 			packet_bytes = parse_number("packet", ILKN_MAX_PACKET);
 		else if (option == 'b')
 			block_word_times = parse_number("block", ILKN_BLOCK_MAX_WORD_TIMES);
+		else if (option == 'i')
+			only_idles = true;
 		else
 			json_path = optarg;
 	}
 	if (option == '?' || optind < argc)
-		errx(2, "options: --lanes N, --packet BYTES, --block WORD_TIMES, --json FILE");
+		errx(2, "options: --lanes N, --packet BYTES, --idles, --block WORD_TIMES, --json FILE");
 }
 
 int main(int argc, char **argv)

@@ -2,7 +2,8 @@
 /*
  * The lane receiver, on a transmitter's stream that the input damages.
  *
- * - How the stream is cut into blocks makes no difference, and nor does the SIMD path.
+ * - How the stream is cut into blocks makes no difference. Nor do the SIMD path and the short
+ *   cuts for Idles.
  * - After no more flipped bits than CRC24 is sure to find, no burst is wrong or silently lost.
  * - Whatever came before, a clean stream gets through.
  */
@@ -39,6 +40,7 @@ static struct {
 	uint32_t bursts_sent;
 	unsigned int words_sent;
 	bool idle;
+	bool short_cuts;	/* at the transmitter and at the receiver of whole blocks */
 	unsigned int flips;
 	bool corrupted;		/* by something other than flips */
 	bool recovering;
@@ -130,7 +132,8 @@ static void take_calendar(void *opaque, unsigned int first, uint32_t bits, unsig
 	require(count && first + count <= receiver->rx.settings.calendar_length);
 	if (crc_must_detect())
 		require(bits == (pull_calendar(NULL, first, count) & ilkn_low_bits(count)));
-	digest(receiver, (uint64_t)first << 32 | bits);
+	if (!state.short_cuts)
+		digest(receiver, (uint64_t)first << 32 | bits);
 }
 
 static void take_loss(void *opaque, IlknLoss cause)
@@ -157,12 +160,16 @@ static void receive_in_pieces(unsigned int step)
 
 static void receive(unsigned int step)
 {
+	whole.rx.knows_calendar = state.short_cuts;
+	ilkn_simd_allow_vpclmulqdq(step & 2);
 	ilkn_rx_run(&whole.rx, &block);
 	ilkn_simd_allow(step % 2);
 	receive_in_pieces(step);
 	ilkn_simd_allow(true);
 
 	require(whole.digest == in_pieces.digest);
+	require(!memcmp(whole.rx.status.calendar, in_pieces.rx.status.calendar,
+			sizeof(whole.rx.status.calendar)));
 	require(whole.rx.status.aligned == in_pieces.rx.status.aligned);
 	require(!memcmp(&whole.rx.counters, &in_pieces.rx.counters, sizeof(IlknRxCounters)));
 	for (unsigned int lane = 0; lane < state.lanes; lane++)
@@ -232,7 +239,7 @@ static void run_block(struct input *input)
 {
 	unsigned int step = 1 + take_below(input, 64);
 
-	state.idle = take_rarely(input);
+	state.idle = state.short_cuts ? take_flag(input) : take_rarely(input);
 	transmit(ILKN_BLOCK_MAX_WORD_TIMES - take_below(input, ILKN_BLOCK_MAX_WORD_TIMES));
 	for (unsigned int left = take_below(input, 4); left && block.lane_words; left--)
 		damage_block(input);
@@ -334,6 +341,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	ilkn_cable_init(&cable, state.lanes);
 	start_receiver(&whole, any_metaframe);
 	start_receiver(&in_pieces, any_metaframe);
+	state.short_cuts = take_flag(&input);
+	tx.calendar_is_steady = state.short_cuts;
+	whole.rx.skips_repeats = state.short_cuts;
 
 	if (!take_rarely(&input))
 		require_recovery();

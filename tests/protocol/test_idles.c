@@ -18,10 +18,12 @@ struct side {
 	unsigned int bursts_left;
 	unsigned int pushes;
 	bool resyncing;
+	bool incomplete;
 	bool heard[MOST_ENTRIES];
 };
 
-static struct side plain, quick;
+/* The last needs to hear only changes. */
+static struct side plain, quick, knowing;
 static bool xon[MOST_ENTRIES];
 
 static bool next_burst(void *opaque, IlknBurst *burst, uint8_t *data)
@@ -59,6 +61,7 @@ static void push_calendar(void *opaque, unsigned int first, uint32_t bits, unsig
 	side->resyncing &= first != 0;
 	for (unsigned int i = 0; i < count && !side->resyncing; i++)
 		side->heard[first + i] = bits >> i & 1;
+	side->incomplete &= side->resyncing || first + count < side->rx.settings.calendar_length;
 }
 
 static void forget(void *opaque, IlknLoss cause)
@@ -67,10 +70,20 @@ static void forget(void *opaque, IlknLoss cause)
 
 	memset(side->heard, 0, sizeof(side->heard));
 	side->resyncing = true;
+	side->incomplete = true;
 }
 
 static const IlknTxOps tx_ops = { next_burst, pull_calendar, NULL };
 static const IlknRxOps rx_ops = { take_burst, push_calendar, forget };
+
+static void start_side(struct side *side, const IlknSettings *sent, const IlknSettings *expected)
+{
+	ilkn_tx_init(&side->tx, sent->lanes, sent, &tx_ops, side);
+	ilkn_rx_init(&side->rx, sent->lanes, expected, &rx_ops, side);
+	side->tx.calendar_is_steady = side != &plain;
+	side->rx.skips_repeats = side != &plain;
+	forget(side, ILKN_LOSS_ALIGNMENT);
+}
 
 static void start_link(uint64_t *seed)
 {
@@ -86,40 +99,43 @@ static void start_link(uint64_t *seed)
 	if (!random_in(seed, 0, 2))
 		expected.calendar_length = random_in(seed, 0, MOST_ENTRIES);
 
-	for (struct side *side = &plain; side; side = side == &plain ? &quick : NULL) {
-		ilkn_tx_init(&side->tx, sent.lanes, &sent, &tx_ops, side);
-		ilkn_rx_init(&side->rx, sent.lanes, &expected, &rx_ops, side);
-	}
-	quick.tx.calendar_is_steady = true;
-	quick.rx.skips_repeats = true;
+	start_side(&plain, &sent, &expected);
+	start_side(&quick, &sent, &expected);
+	start_side(&knowing, &sent, &expected);
 }
 
 static void run_block(struct side *side, uint64_t seed)
 {
 	side->bursts_left = random_in(&seed, 0, 2) ? 0 : random_in(&seed, 1, 10);
-	side->tx.user_byte = seed;
+	if (!random_in(&seed, 0, 3))
+		side->tx.user_byte = seed;
 	ilkn_tx_run(&side->tx, &side->block, random_in(&seed, 1, ILKN_BLOCK_MAX_WORD_TIMES));
 	if (!random_in(&seed, 0, 9))
 		ilkn_bit_flip(side->block.lane[0],
 			      random_in(&seed, 0, ilkn_block_bits(&side->block) - 1));
 	if (!random_in(&seed, 0, 9))
 		forget(side, ILKN_LOSS_CRC24);
+	if (!random_in(&seed, 0, 29)) {
+		ilkn_rx_configure(&side->rx, &side->rx.settings);
+		side->rx.status = (IlknRxStatus) { .aligned = side->rx.status.aligned };
+	}
+	side->rx.knows_calendar = side == &knowing && !side->incomplete;
 	ilkn_rx_run(&side->rx, &side->block);
 }
 
-static void compare(void)
+static void compare(const struct side *side)
 {
 	for (unsigned int lane = 0; lane < plain.block.lanes; lane++)
-		assert_false(memcmp(plain.block.lane[lane], quick.block.lane[lane],
+		assert_false(memcmp(plain.block.lane[lane], side->block.lane[lane],
 				    8UL * ilkn_block_chunks(&plain.block)));
-	assert_memory_equal(&plain.tx.counters, &quick.tx.counters, sizeof(plain.tx.counters));
-	assert_int_equal(plain.tx.tokens, quick.tx.tokens);
-	assert_memory_equal(&plain.rx.counters, &quick.rx.counters, sizeof(plain.rx.counters));
-	assert_memory_equal(&plain.rx.status, &quick.rx.status, sizeof(plain.rx.status));
-	assert_int_equal(plain.rx.phase, quick.rx.phase);
-	assert_int_equal(plain.rx.distance, quick.rx.distance);
-	assert_int_equal(plain.rx.calendar_word, quick.rx.calendar_word);
-	assert_memory_equal(plain.heard, quick.heard, sizeof(plain.heard));
+	assert_memory_equal(&plain.tx.counters, &side->tx.counters, sizeof(plain.tx.counters));
+	assert_int_equal(plain.tx.tokens, side->tx.tokens);
+	assert_memory_equal(&plain.rx.counters, &side->rx.counters, sizeof(plain.rx.counters));
+	assert_memory_equal(&plain.rx.status, &side->rx.status, sizeof(plain.rx.status));
+	assert_int_equal(plain.rx.phase, side->rx.phase);
+	assert_int_equal(plain.rx.distance, side->rx.distance);
+	assert_int_equal(plain.rx.calendar_word, side->rx.calendar_word);
+	assert_memory_equal(plain.heard, side->heard, sizeof(plain.heard));
 }
 
 static void short_cuts_change_nothing(void **state)
@@ -129,14 +145,17 @@ static void short_cuts_change_nothing(void **state)
 	for (int link = 0; link < LINKS; link++) {
 		start_link(&seed);
 		for (int block = 0; block < BLOCKS; block++) {
-			xon[random_in(&seed, 0, MOST_ENTRIES - 1)] ^= true;
+			xon[random_in(&seed, 0, MOST_ENTRIES - 1)] ^= random_in(&seed, 0, 1);
 			run_block(&plain, seed);
 			run_block(&quick, seed);
-			compare();
+			run_block(&knowing, seed);
+			compare(&quick);
+			compare(&knowing);
 		}
 		assert_true(plain.rx.counters.bursts);
 	}
 	assert_true(quick.pushes < plain.pushes / 2);
+	assert_true(knowing.pushes < quick.pushes);
 }
 
 int main(void)

@@ -12,7 +12,9 @@ struct side {
 	IlknRx rx;
 	IlknBlock block;
 	uint64_t seed;
+	unsigned int pause;		/* blocks until it has a burst again */
 	uint64_t calls;			/* a hash of every call so far, with its arguments */
+	uint32_t heard[ILKN_MAX_CALENDAR / 16];
 	unsigned int losses[ILKN_LOSS_ALIGNMENT + 1];
 };
 
@@ -23,6 +25,12 @@ static uint64_t seed;
 static unsigned int longest_block;
 /* The second side changes path at random, rather than keeping to SIMD. */
 static bool switching;
+/* The cable has no skew, so the SIMD receiver can take whole rows. It did in so many blocks. */
+static bool in_rows;
+static unsigned int blocks_in_rows;
+/* Some blocks are only Idles, and both ends take the short cuts that the card does. */
+static bool like_card;
+static enum { EITHER_WIDTH, PCLMULQDQ, VPCLMULQDQ } multiplier;
 
 static void note(struct side *side, uint64_t value)
 {
@@ -36,6 +44,12 @@ static bool next_burst(void *opaque, IlknBurst *burst, uint8_t *data)
 	uint64_t choice = random64(&side->seed);
 
 	note(side, side->tx.counters.data_words);
+	if (side->pause) {
+		side->pause--;
+		return false;
+	}
+	if (like_card && choice % 8 == 0)
+		side->pause = random_in(&side->seed, 0, 8);
 	if (choice % 64 == 0)
 		return false;
 	burst->length = side->tx.settings.burst_max;
@@ -60,6 +74,8 @@ static uint32_t pull_calendar(void *opaque, unsigned int first, unsigned int cou
 	struct side *side = opaque;
 
 	note(side, first << 8 | count);
+	if (like_card)
+		return (first + 1 + side->tx.counters.bursts / 64) * 0x9e3779b1U;
 	return random64(&side->seed);
 }
 
@@ -84,7 +100,13 @@ static void take_burst(void *opaque, const IlknBurst *burst, const uint8_t *data
 
 static void push_calendar(void *opaque, unsigned int first, uint32_t bits, unsigned int count)
 {
-	note(opaque, (uint64_t)bits << 32 | first << 8 | count);
+	struct side *side = opaque;
+
+	/* How often Idles are heard depends on where each path cuts a block. */
+	if (like_card && side->heard[first / 16] == bits)
+		return;
+	side->heard[first / 16] = bits;
+	note(side, (uint64_t)bits << 32 | first << 8 | count);
 }
 
 static void lost(void *opaque, IlknLoss cause)
@@ -117,11 +139,21 @@ static void compare_transmitters(void)
 
 	assert_int_equal(portable.calls, simd.calls);
 	assert_same_members(&a->link_healthy, &a->ops, &b->link_healthy);
-	assert_same_members(&a->metaframe, &a->word, &b->metaframe);
+	assert_same_members(&a->metaframe, &a->masks, &b->metaframe);
 	assert_same_members(&portable.block, &portable.block.lane, &simd.block);
 	for (unsigned int lane = 0; lane < a->physical_lanes; lane++)
 		assert_same_bytes(portable.block.lane[lane], simd.block.lane[lane],
 				  8 * ilkn_block_chunks(&simd.block));
+}
+
+/* A receiver that ends a block with whole rows leaves no words in its lanes. */
+static void compare_lane_words(const IlknRxLane *left, const IlknRxLane *right)
+{
+	size_t kept = right->block_words, first = ILKN_DESKEW_WORDS + left->block_words - kept;
+
+	assert_true(kept == left->block_words || left->block_words >= ILKN_DESKEW_WORDS);
+	assert_same_bytes(left->word + first, right->word + ILKN_DESKEW_WORDS, 8 * kept);
+	assert_same_bytes(left->kind + first, right->kind + ILKN_DESKEW_WORDS, kept);
 }
 
 static void compare_receivers(void)
@@ -130,16 +162,15 @@ static void compare_receivers(void)
 
 	assert_int_equal(portable.calls, simd.calls);
 	assert_same_members(&a->any_metaframe, &a->lane, &b->any_metaframe);
-	assert_same_members(&a->sync_age, &a->word, &b->sync_age);
+	assert_same_members(&a->sync_age, &a->idles, &b->sync_age);
+	assert_same_bytes(a->data, b->data, ilkn_min(8 * a->burst_words, ILKN_MAX_BURST));
 	for (unsigned int i = 0; i < a->physical_lanes; i++) {
 		const IlknRxLane *left = &a->lane[i], *right = &b->lane[i];
-		size_t words = ILKN_DESKEW_WORDS + left->block_words;
 
 		assert_same_members(&left->status, &left->word, &right->status);
-		assert_same_bytes(left->word, right->word, 8 * words);
-		assert_same_bytes(left->kind, right->kind, words);
-		assert_same_bytes(left->history, right->history,
-				  sizeof(*left) - offsetof(IlknRxLane, history));
+		compare_lane_words(left, right);
+		assert_same_bytes(left->history, right->history, sizeof(left->history));
+		assert_same_members(&left->time, left + 1, &right->time);
 	}
 }
 
@@ -148,6 +179,8 @@ static void choose_path(const struct side *side)
 	bool wanted = side == &simd && (!switching || random64(&seed) & 1);
 
 	assert_int_equal(ilkn_simd_allow(wanted), wanted);
+	ilkn_simd_allow_vpclmulqdq(multiplier == EITHER_WIDTH ? side->calls & 1 :
+								multiplier == VPCLMULQDQ);
 }
 
 static void receive(const IlknBlock *block)
@@ -157,6 +190,7 @@ static void receive(const IlknBlock *block)
 	choose_path(&simd);
 	ilkn_rx_run(&simd.rx, block);
 	compare_receivers();
+	blocks_in_rows += block->lane_words && !simd.rx.lane[settings.lane_map[0]].block_words;
 }
 
 static void run(unsigned int word_times)
@@ -182,6 +216,8 @@ static void start_side(struct side *side, unsigned int physical_lanes)
 	side->seed = seed;
 	ilkn_tx_init(&side->tx, physical_lanes, &settings, &tx_ops, side);
 	ilkn_rx_init(&side->rx, physical_lanes, &settings, &rx_ops, side);
+	side->tx.calendar_is_steady = like_card;
+	side->rx.skips_repeats = like_card;
 }
 
 static void start(unsigned int physical_lanes)
@@ -234,7 +270,7 @@ static IlknCableFaults random_skew(void)
 {
 	IlknCableFaults faults = ilkn_cable_no_faults();
 
-	for (unsigned int lane = 0; lane < cable.lanes; lane++)
+	for (unsigned int lane = 0; lane < cable.lanes && !in_rows; lane++)
 		faults.skew[lane] = random_in(&seed, 0, 6 * ILKN_WORD_BITS);
 	faults.seed = seed;
 	return faults;
@@ -277,7 +313,7 @@ static void test_metaframe_lengths(void **state)
 	}
 }
 
-static void test_every_burst_max(void **state)
+static void run_every_burst_max(void)
 {
 	for (unsigned int bytes = 64; bytes <= ILKN_MAX_BURST; bytes += 64) {
 		settings = ilkn_settings_default(4);
@@ -286,6 +322,22 @@ static void test_every_burst_max(void **state)
 		start(4);
 		run_until_bursts_arrive();
 	}
+}
+
+static void test_every_burst_max_with_pclmulqdq(void **state)
+{
+	multiplier = PCLMULQDQ;
+	run_every_burst_max();
+}
+
+static void test_every_burst_max_with_vpclmulqdq(void **state)
+{
+	if (!ilkn_simd_allow_vpclmulqdq(true)) {
+		print_message("this CPU lacks VPCLMULQDQ\n");
+		skip();
+	}
+	multiplier = VPCLMULQDQ;
+	run_every_burst_max();
 }
 
 static void test_every_block_size(void **state)
@@ -354,7 +406,43 @@ static void test_path_may_change_between_blocks(void **state)
 {
 	switching = true;
 	run_through_faults(3);
-	switching = false;
+}
+
+static void test_rows_of_every_lane_count(void **state)
+{
+	in_rows = true;
+	test_every_lane_count(state);
+	assert_true(blocks_in_rows > 2 * ILKN_MAX_LANES);
+}
+
+static void test_rows_with_cable_faults(void **state)
+{
+	in_rows = true;
+	switching = true;
+	run_through_faults(12);
+	assert_true(blocks_in_rows > 10);
+}
+
+/* Now and then a bit flips, which is as likely to hit an Idle as anything. */
+static void test_idles(void **state)
+{
+	uint64_t crc32_errors = 0;
+
+	in_rows = true;
+	like_card = true;
+	for (unsigned int lanes = 1; lanes <= ILKN_MAX_LANES; lanes++) {
+		IlknCableFaults faults = ilkn_cable_no_faults();
+
+		start_at_random(lanes, random_in(&seed, 300, 600));
+		run_until_bursts_arrive();
+		faults.bit_error_rate[settings.lane_map[lanes - 1]] = 2e-5;
+		faults.seed = seed;
+		set_faults(&faults);
+		run(3000);
+		crc32_errors += simd.rx.lane[settings.lane_map[lanes - 1]].counters.crc32_errors;
+	}
+	assert_true(crc32_errors > ILKN_MAX_LANES);
+	assert_true(blocks_in_rows > 4 * ILKN_MAX_LANES);
 }
 
 /* The fastest repeater makes the longest blocks, here on the most lanes too. */
@@ -434,6 +522,7 @@ static void test_foreign_streams(void **state)
 		oversize += simd.rx.counters.burst_max_errors;
 	}
 	assert_true(oversize > 0);
+	assert_true(blocks_in_rows > 0);
 	assert_true(simd.losses[ILKN_LOSS_FRAMING] > 0);
 	assert_true(simd.losses[ILKN_LOSS_UNKNOWN_CONTROL] > 0);
 	assert_true(simd.losses[ILKN_LOSS_STRAY_DATA] > 0);
@@ -442,6 +531,11 @@ static void test_foreign_streams(void **state)
 static int start_afresh(void **state)
 {
 	seed = 1;
+	switching = false;
+	in_rows = false;
+	blocks_in_rows = 0;
+	like_card = false;
+	multiplier = EITHER_WIDTH;
 	memset(&portable, 0, sizeof(portable));
 	memset(&simd, 0, sizeof(simd));
 	return 0;
@@ -452,11 +546,15 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(test_every_lane_count, start_afresh),
 		cmocka_unit_test_setup(test_metaframe_lengths, start_afresh),
-		cmocka_unit_test_setup(test_every_burst_max, start_afresh),
+		cmocka_unit_test_setup(test_every_burst_max_with_pclmulqdq, start_afresh),
+		cmocka_unit_test_setup(test_every_burst_max_with_vpclmulqdq, start_afresh),
 		cmocka_unit_test_setup(test_every_block_size, start_afresh),
 		cmocka_unit_test_setup(test_every_bit_offset, start_afresh),
 		cmocka_unit_test_setup(test_cable_faults, start_afresh),
 		cmocka_unit_test_setup(test_path_may_change_between_blocks, start_afresh),
+		cmocka_unit_test_setup(test_rows_of_every_lane_count, start_afresh),
+		cmocka_unit_test_setup(test_rows_with_cable_faults, start_afresh),
+		cmocka_unit_test_setup(test_idles, start_afresh),
 		cmocka_unit_test_setup(test_repeater, start_afresh),
 		cmocka_unit_test_setup(test_foreign_streams, start_afresh),
 	};

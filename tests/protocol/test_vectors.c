@@ -140,15 +140,17 @@ static void assert_all_packets_came_cleanly(void)
 
 static void test_burst_words(void **state)
 {
+	static IlknStrip strip;
+
 	vectors_open(&vectors, "burst_words.txt");
 	vectors_open(&packets, "packets.txt");
 	start_receiver(32);
 	rx.crc24 = ILKN_CRC24_START;
 	rx.phase = ILKN_RX_IDLE;
 	while (vectors_next(&vectors)) {
-		rx.kind[0] = vectors_hex(&vectors, 0) ? ILKN_KIND_CONTROL : ILKN_KIND_DATA;
-		rx.word[0] = vectors_hex(&vectors, 1);
-		ilkn_rx_take_words(&rx, 1);
+		strip.kind[0] = vectors_hex(&vectors, 0) ? ILKN_KIND_CONTROL : ILKN_KIND_DATA;
+		strip.word[0] = vectors_hex(&vectors, 1);
+		ilkn_rx_take_words(&rx, &strip, 1);
 	}
 	assert_all_packets_came_cleanly();
 	assert_int_equal(rx.counters.flow_control_errors, 0);
