@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The receiver's lanes as a group: alignment, deskew and destriping. */
-#include <assert.h>
 #include <string.h>
 
 #include "crc.h"
@@ -240,7 +239,6 @@ void ilkn_rx_run(IlknRx *rx, const IlknBlock *block)
     unsigned lanes = rx->settings.lanes;
     bool training = false;
 
-    assert(lanes);
     rx->loss_reported = false;
     for (unsigned time = 0, rows; time < block->lane_words; time += rows) {
         unsigned left = block->lane_words - time;

@@ -3,6 +3,8 @@
 #ifndef ILKN_PROTOCOL_STRIP_H
 #define ILKN_PROTOCOL_STRIP_H
 
+#include <assert.h>
+
 #include "block.h"
 
 /* Few enough to stay in the cache from one stage of the codec to the next. */
@@ -10,8 +12,12 @@
 /* Spare entries at the end of an array, for a vector that starts within it. */
 #define ILKN_VECTOR_SLACK   32
 
-/* For large arrays on the stack, which QEMU would clear on every call. */
-#if __has_attribute(uninitialized)
+/*
+ * For large arrays on the stack, which QEMU would clear on every call. The
+ * line is broken for its checkpatch, as in simd.h.
+ */
+#if \
+    __has_attribute(uninitialized)
 #define ILKN_UNINITIALIZED __attribute__((uninitialized))
 #else
 #define ILKN_UNINITIALIZED
@@ -31,6 +37,7 @@ typedef struct IlknStrip {
 /* The SIMD path rounds rows up to a multiple of 8. */
 static inline unsigned ilkn_strip_rows(unsigned lanes)
 {
+    assert(lanes);
     return ILKN_STRIP_WORDS / lanes & -8;
 }
 

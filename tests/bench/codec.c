@@ -323,7 +323,8 @@ static void parse_options(int argc, char **argv)
 			json_path = optarg;
 	}
 	if (option == '?' || optind < argc)
-		errx(2, "options: --lanes N, --packet BYTES, --idles, --block WORD_TIMES, --json FILE");
+		errx(2, "options: --lanes N, --packet BYTES, --idles, --block WORD_TIMES, "
+		     "--json FILE");
 }
 
 int main(int argc, char **argv)

@@ -435,7 +435,7 @@ static void test_idles(void **state)
 
 		start_at_random(lanes, random_in(&seed, 300, 600));
 		run_until_bursts_arrive();
-		faults.bit_error_rate[settings.lane_map[lanes - 1]] = 2e-5;
+		faults.bit_error_rate[settings.lane_map[lanes - 1]] = 0.00002;
 		faults.seed = seed;
 		set_faults(&faults);
 		run(3000);
