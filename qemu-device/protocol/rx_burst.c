@@ -233,8 +233,8 @@ static void take_burst_or_idle(IlknRx *rx, uint64_t word, IlknCrc24Sum crc24)
     }
 }
 
-static void take_control_words(IlknRx *rx, const IlknStrip *strip, unsigned at,
-                               unsigned count)
+static inline void take_control_words(IlknRx *rx, const IlknStrip *strip,
+                                      unsigned at, unsigned count)
 {
     for (unsigned end = at + count; at < end; at++) {
         if (strip->word[at] & ILKN_CW_BURST_OR_IDLE) {
@@ -245,75 +245,57 @@ static void take_control_words(IlknRx *rx, const IlknStrip *strip, unsigned at,
     }
 }
 
-/* How many of the next @most words are data. */
-static unsigned count_data_words(const uint8_t *kind, unsigned most)
+static void count_data_words(IlknRx *rx, unsigned words)
 {
-    const uint64_t data = 0x0101010101010101ULL * ILKN_KIND_DATA;
-
-    if (ilkn_simd_on) {
-        return ilkn_simd_count_data_words(kind, most);
-    }
-    for (unsigned count = 0; count < most; count += 8) {
-        uint64_t others = ilkn_load_be64(kind + count) ^ data;
-
-        if (others) {
-            return ilkn_min(count + __builtin_clzll(others) / 8, most);
-        }
-    }
-    return most;
+    rx->counters.words += words;
+    rx->counters.data_words += words;
+    rx->burst_words = ilkn_min(rx->burst_words + words, COUNT_LIMIT);
 }
 
-/* Adds @count words to the burst, and returns the CRC24 with them. */
-static inline IlknCrc24Sum store_data(IlknRx *rx, const uint64_t *word,
-                                      unsigned count)
+/* Takes the data words from @at on, and returns the index past them. */
+static unsigned take_data_words(IlknRx *rx, const IlknStrip *strip, unsigned at,
+                                unsigned count)
 {
-    unsigned stored = rx->burst_words;
+    unsigned words = rx->burst_words;
     uint32_t crc = rx->crc24;
 
-    rx->counters.words += count;
-    rx->counters.data_words += count;
-    rx->burst_words = ilkn_min(stored + count, COUNT_LIMIT);
-    if (ilkn_simd_on && count && stored + count <= MAX_BURST_WORDS) {
-        return ilkn_simd_store_data(crc, rx->data + 8 * stored, word, count);
-    }
-    for (unsigned i = 0; i < count; i++, stored++) {
-        uint64_t value = word[i];
+    for (; at < count && strip->kind[at] == ILKN_KIND_DATA; at++, words++) {
+        uint64_t word = strip->word[at];
 
-        crc = ilkn_crc24_word(crc, value);
-        if (stored < MAX_BURST_WORDS) {
-            ilkn_store_be64(rx->data + 8 * stored, value);
+        crc = ilkn_crc24_word(crc, word);
+        if (words < MAX_BURST_WORDS) {
+            ilkn_store_be64(rx->data + 8 * words, word);
         }
     }
-    return ilkn_crc24_sum(crc);
+    rx->crc24 = crc;
+    count_data_words(rx, words - rx->burst_words);
+    return at;
 }
 
-/* No control word follows at once, so the last data word reduces the CRC24. */
-static void store_open_data(IlknRx *rx, const uint64_t *word, unsigned count)
+/* The same on the SIMD path, which also takes a Burst or Idle word after. */
+static unsigned take_data_words_simd(IlknRx *rx, const IlknStrip *strip,
+                                     unsigned at, unsigned count)
 {
-    IlknCrc24Sum crc24 = store_data(rx, word, count - 1);
-
-    store_data(rx, word + count - 1, 1);
-    rx->crc24 = ilkn_crc24_reduce(crc24, word[count - 1]);
-}
-
-/*
- * Takes the data words from @at on, and a Burst or Idle word right after them.
- * Returns the index past the words that it took.
- */
-static unsigned take_data(IlknRx *rx, const IlknStrip *strip, unsigned at,
-                          unsigned count)
-{
-    unsigned words = count_data_words(strip->kind + at, count - at);
+    unsigned words = ilkn_simd_count_data_words(strip->kind + at, count - at);
     unsigned end = at + words;
+    bool closed = end < count && strip->kind[end] == ILKN_KIND_CONTROL &&
+                  strip->word[end] & ILKN_CW_BURST_OR_IDLE;
+    unsigned summed = closed ? words : words - 1;
+    IlknCrc24Sum crc24;
 
-    if (end == count || strip->kind[end] != ILKN_KIND_CONTROL ||
-        !(strip->word[end] & ILKN_CW_BURST_OR_IDLE)) {
-        store_open_data(rx, strip->word + at, words);
-        return end;
+    if (!summed || rx->burst_words + words > MAX_BURST_WORDS) {
+        return take_data_words(rx, strip, at, count);
     }
-    take_burst_or_idle(rx, strip->word[end],
-                       store_data(rx, strip->word + at, words));
-    return end + 1;
+    crc24 = ilkn_simd_store_data(rx->crc24, rx->data + 8 * rx->burst_words,
+                                 strip->word + at, summed);
+    count_data_words(rx, words);
+    if (closed) {
+        take_burst_or_idle(rx, strip->word[end], crc24);
+        return end + 1;
+    }
+    ilkn_store_be64(rx->data + 8 * (rx->burst_words - 1), strip->word[end - 1]);
+    rx->crc24 = ilkn_crc24_reduce(crc24, strip->word[end - 1]);
+    return end;
 }
 
 /* How many control words from @at on repeat with @period. */
@@ -397,7 +379,8 @@ void ilkn_rx_take_words(IlknRx *rx, const IlknStrip *strip, unsigned count)
         IlknWordKind kind = strip->kind[at];
 
         if (kind == ILKN_KIND_DATA) {
-            at = take_data(rx, strip, at, count);
+            at = ilkn_simd_on ? take_data_words_simd(rx, strip, at, count) :
+                                take_data_words(rx, strip, at, count);
         } else if (kind != ILKN_KIND_CONTROL) {
             if (kind == ILKN_KIND_ILLEGAL) {
                 ilkn_rx_lose(rx, ILKN_LOSS_FRAMING);

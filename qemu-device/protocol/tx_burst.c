@@ -170,8 +170,10 @@ static inline IlknCrc24Sum data_words(IlknTx *tx, uint64_t *word,
         return ilkn_simd_load_data(crc, word, data, count);
     }
     for (size_t i = 0; i < count; i++) {
-        word[i] = ilkn_load_be64(data + 8 * i);
-        crc = ilkn_crc24_word(crc, word[i]);
+        uint64_t value = ilkn_load_be64(data + 8 * i);
+
+        word[i] = value;
+        crc = ilkn_crc24_word(crc, value);
     }
     return ilkn_crc24_sum(crc);
 }
