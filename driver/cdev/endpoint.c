@@ -51,7 +51,8 @@ void ilkn_endpoint_release(struct ilkn_endpoint *ep)
 	ep->claimed = false;
 	ilkn_endpoint_want_work(ep, false);
 	mutex_unlock(&ep->lock);
-	cancel_work_sync(&ep->work);
+	if (ep->work.func)
+		cancel_work_sync(&ep->work);
 
 	ilkn_channel_release(&ep->owner);
 	ilkn_ring_free(&ep->ring);

@@ -9,6 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
+import bench_insns
 import bench_stock
 from bench_guest import OURS, PEERS, Bench, settings
 from vm import products
@@ -20,13 +21,21 @@ from vm.testing.guest import Guest
 STOCK = "tcp_stock"
 NETWORK = {"tcp_1500": "Mbit/s", "tcp_max_mtu": "Mbit/s",
            "small_packets": "packets/s", "ping": "us"}
-UNITS = {**NETWORK, STOCK: "Mbit/s"}
-# The first way, over the second
-FILES = {"zero_copy": {"rings": "1 size 64", "read/write": "1 size 64 copy"},
-         "channels_256": {"256": "0-255", "1": "1"}}
-AIMS = {"tcp_1500": 1.0, "tcp_max_mtu": 1.5, "small_packets": 1.5,
-        "ping": 1.0, "zero_copy": 3.0, "channels_256": 0.8, STOCK: 0.8,
-        "encode_simd": 5.0, "decode_simd": 4.0}
+UNITS = {**NETWORK, STOCK: "Mbit/s", "insns_rx": "for each packet",
+         "insns_tx": "for each packet", "insns_tcp": "for 1,000 bytes"}
+LOWER_IS_BETTER = {"ping", *bench_insns.KEYS}
+# The first way, over the second. A pair is for the sender and the receiver.
+FILES = {
+    "zero_copy": {"rings": ["1 size 64"], "read/write": ["1 size 64 copy"]},
+    "packed_rings": {"packed": ["1 size 64 packed"], "rings": ["1 size 64"]},
+    "batch_read": {"batches": ["1 size 64 packed", "1 size 64 batch"],
+                   "singly": ["1 size 64 packed", "1 size 64 copy"]},
+    "channels_256": {"256": ["0-255"], "1": ["1"]}}
+AIMS = {"insns_rx": 1.1, "insns_tx": 1.1, "insns_tcp": 1.1, "tcp_1500": 1.25,
+        "tcp_max_mtu": 1.1, "small_packets": 2.0, "ping": 1.0,
+        "zero_copy": 3.0, "packed_rings": 2.0, "batch_read": 5.0,
+        "channels_256": 0.9, STOCK: 0.8, "encode_simd": 7.0,
+        "decode_simd": 7.0}
 COSTS = "costs"
 IN_ONE_GUEST = {*NETWORK, *FILES, COSTS}
 
@@ -34,6 +43,7 @@ IN_ONE_GUEST = {*NETWORK, *FILES, COSTS}
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="make bench BENCH=")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--insns-rounds", type=int, default=3)
     parser.add_argument("--seconds", type=int, default=2)
     parser.add_argument("--kernel", default="6.12")
     parser.add_argument("--qemu", default="10.0", choices=RELEASE_BY_VERSION,
@@ -43,7 +53,8 @@ def parse_arguments():
     parser.add_argument("--peers", nargs="*", default=list(PEERS),
                         choices=PEERS)
     arguments = parser.parse_args()
-    if arguments.qemu == "7.2" and IN_ONE_GUEST & set(arguments.only):
+    if arguments.qemu == "7.2" and \
+            {*IN_ONE_GUEST, *bench_insns.KEYS} & set(arguments.only):
         parser.error(f"QEMU 7.2 has no igb: add --only {STOCK}")
     return arguments
 
@@ -60,15 +71,17 @@ def run_rounds(bench, arguments):
                 name = names[(number + turn) % len(names)]
                 samples[key][name].append(
                     getattr(bench, key)(name) if key in NETWORK
-                    else bench.files(f"{key} {name}", FILES[key][name]))
+                    else bench.files(f"{key} {name}", *FILES[key][name]))
     return samples
 
 
 def ratio(key, samples):
     first, *others = map(median, samples.values())
-    if others:
-        return min(others) / first if key == "ping" else first / max(others)
-    return None
+    if not others:
+        return None
+    if key in LOWER_IS_BETTER:
+        return min(others) / first
+    return first / max(others)
 
 
 def measure_guest(arguments):
@@ -111,7 +124,7 @@ def report(result):
                   f"{max(values):10.0f} {UNITS.get(key, 'packets/s')}")
     if result["per_packet"]:
         print(f"\n{'per packet, both cards':26}{'reads':>10}{'doorbells':>10}"
-              f"{'interrupts':>11}")
+              f"{'interrupts':>11}{'DMA':>9}")
     for load, counts in result["per_packet"].items():
         print(f"{load:26}" + "".join(f"{count:10.4f}"
                                      for count in counts.values()))
@@ -122,7 +135,7 @@ def report(result):
     print(f"\n{'':26}{'ratio':>10}{'aim':>10}")
     for key, value in result["ratios"].items():
         if value:
-            print(f"{key:26}{value:10.2f}{AIMS[key]:10.1f}"
+            print(f"{key:26}{value:10.2f}{AIMS[key]:10.2f}"
                   + ("" if value >= AIMS[key] else "  short"))
 
 
@@ -132,6 +145,10 @@ def main():
               "per_packet": {}}
     if IN_ONE_GUEST & set(arguments.only):
         result |= measure_guest(arguments)
+    if set(bench_insns.KEYS) & set(arguments.only):
+        for key, samples in bench_insns.measure(arguments).items():
+            result["samples"][key] = samples
+            result["ratios"][key] = ratio(key, samples)
     if STOCK in arguments.only:
         result["samples"][STOCK] = samples = bench_stock.measure(arguments)
         result["ratios"][STOCK] = ratio(STOCK, samples)

@@ -18,7 +18,7 @@ PEERS = {"virtio-net": ("virtio-net-pci", "virtio_net"),
          "e1000e": ("e1000e", "e1000e"), "igb": ("igb", "igb")}
 CARDS = [OURS, *PEERS]
 PROBES = {"register_reads": "register-reads", "doorbells": "register-writes",
-          "interrupts": "interrupts"}
+          "interrupts": "interrupts", "dma_accesses": "dma-accesses"}
 IN_GUEST = (f"cd '{Path(__file__).parent}'; PYTHONPATH=../guest/scenarios "
             "/usr/bin/python3 -S bench_inside.py")
 PINGS = 300
@@ -73,7 +73,7 @@ class Bench:
                     ).wait_for_output("listening")
         self._mtu = {}
 
-    def _use(self, card, mtu=1500):
+    def use(self, card, mtu=1500):
         """Return the far end's address, once it answers."""
         far = f"10.0.{CARDS.index(card)}.2"
         if self._mtu.get(card) != mtu:
@@ -108,7 +108,7 @@ class Bench:
 
     def _iperf3(self, card, mtu):
         return (f"ip netns exec ns0 iperf3 -J -t {self.seconds} "
-                f"-c {self._use(card, mtu)}")
+                f"-c {self.use(card, mtu)}")
 
     def _tcp(self, load, card, mtu):
         result = self._under_load(load, card, self._iperf3(card, mtu))
@@ -121,7 +121,7 @@ class Bench:
         return self._tcp("tcp_max_mtu", card, self.max_mtu[card])
 
     def small_packets(self, card):
-        self._use(card)
+        self.use(card)
         self.guest.run(f"ip -n ns1 link set {card} promisc on")
         rate = self._under_load(
             "small_packets", card, f'ip netns exec ns0 sh -c "{IN_GUEST} '
@@ -131,20 +131,21 @@ class Bench:
 
     def ping(self, card):
         output = self.guest.run(
-            f"ip netns exec ns0 ping -c {PINGS} -i 0.003 {self._use(card)} "
+            f"ip netns exec ns0 ping -c {PINGS} -i 0.003 {self.use(card)} "
             "> /tmp/ping; cat /tmp/ping")
         return 1000 * median(map(float, re.findall(r"time=([\d.]+) ms",
                                                    output.stdout)))
 
-    def files(self, load, options):
+    def files(self, load, options, receiver_options=None):
         # The port's netdev owns channel 0 while it is up.
         if self._mtu.pop(OURS, None):
             self.guest.run(
                 f"for n in 0 1; do ip -n ns$n link set {OURS} down; done")
         sender = self.guest.spawn(f"exec ilknctl perf send ilkn0 {options}")
         before = self._probes()
-        result = ask(self.guest, f"ilknctl -j perf receive ilkn1 {options} "
-                                 f"time {self.seconds}")
+        result = ask(self.guest,
+                     f"ilknctl -j perf receive ilkn1 "
+                     f"{receiver_options or options} time {self.seconds}")
         after = self._probes()
         sender.signal(signal.SIGTERM)
         sender.wait()

@@ -20,6 +20,10 @@ def test_one_channel(guest):
     run(guest, "one_channel")
 
 
+def test_batches(guest):
+    run(guest, "batches")
+
+
 def test_merge_with_a_stalled_consumer_and_the_usual_memlock(guest):
     guest.run("ilknctl set ilkn1 xon-level 4096 xoff-level 8192")
     wait_for_link(guest)

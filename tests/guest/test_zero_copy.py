@@ -109,7 +109,9 @@ def perf(guest, sender, receiver):
 def test_perf(guest):
     for channels, size, count, ways in (
             ("1", 9, 2000, ("", "copy")), ("2-4", 1500, 600, ("copy", "")),
-            ("5", 65533, 40, ("", ""))):
+            ("5", 65533, 40, ("", "")), ("1", 9, 20000, ("packed", "batch")),
+            ("2-4", 1500, 300, ("batch", "packed")),
+            ("5", 65533, 20, ("packed", "packed"))):
         options = [f"{channels} size {size} count {count} {way}"
                    for way in ways]
         packets = count * (3 if "-" in channels else 1)

@@ -46,6 +46,8 @@ RELEASES = [
                 "it expects the ioctls' version to be 2",
             "test_scenarios.py::test_scenario[6.1-packets-ioctls_can_grow]":
                 "it expects the ioctls' version to be 2",
+            "test_netdev.py::test_bad_channels_are_refused":
+                "it expects a second queue to be refused",
             "test_ethtool.py::test_link_and_driver":
                 "it expects the card's version to be 1.1",
             "test_ethtool.py::test_devlink_info":

@@ -28,6 +28,8 @@ MIXES = {
     "released-tools-on-new-driver": Mix(tools=False, driver=True, card=True),
     "released-driver-on-new-card": Mix(tools=False, driver=False, card=True),
     "new-driver-on-released-card": Mix(tools=True, driver=True, card=False),
+    # As between an upgrade and the next time that the module is loaded
+    "new-tools-on-released-driver": Mix(tools=True, driver=False, card=True),
 }
 
 # The first of these to run builds the release.

@@ -33,6 +33,18 @@ struct run {
 	double end;
 };
 
+static void set_method(struct perf_job *job, enum perf_method method)
+{
+	if (job->method != PERF_RINGS && job->method != method)
+		usage_error("give only one of packed, copy and batch");
+	job->method = method;
+}
+
+static bool uses_files(const struct perf_job *job)
+{
+	return job->method == PERF_COPY || job->method == PERF_BATCH;
+}
+
 static void parse_run(struct words *words, struct run *run)
 {
 	need_channels(words, &run->channels);
@@ -47,8 +59,12 @@ static void parse_run(struct words *words, struct run *run)
 			run->job.count = need_number(words, "count", 1, MAX_COUNT);
 		else if (take_keyword(words, "time"))
 			run->time_limit = need_positive(words, "time");
+		else if (take_keyword(words, "packed"))
+			set_method(&run->job, PERF_PACKED);
 		else if (take_keyword(words, "copy"))
-			run->job.copies = true;
+			set_method(&run->job, PERF_COPY);
+		else if (take_keyword(words, "batch"))
+			set_method(&run->job, PERF_BATCH);
 		else
 			unexpected_word(words);
 	}
@@ -67,9 +83,12 @@ static void open_streams(struct run *run, const struct port *port)
 
 	for (size_t i = 0; i < count; i++) {
 		run->streams[i].channel = run->channels.members[i];
-		perf_open(&run->job, &run->streams[i], port);
-		run->fds[i].fd = run->streams[i].fd;
-		run->fds[i].events = run->job.sends && run->job.copies ? POLLOUT : POLLIN;
+		if (uses_files(&run->job))
+			perf_file_open(&run->job, &run->streams[i], port);
+		else
+			perf_rings_open(&run->job, &run->streams[i], port);
+		run->fds[i].fd = run->streams[i].file.fd;
+		run->fds[i].events = run->job.sends && uses_files(&run->job) ? POLLOUT : POLLIN;
 	}
 	run->fds[count] = (struct pollfd){ .fd = open_stop_signalfd(), .events = POLLIN };
 }
@@ -82,7 +101,8 @@ static bool step_streams(struct run *run, size_t *unfinished)
 	for (size_t i = 0; i < run->channels.count; i++) {
 		if (run->fds[i].fd < 0)
 			continue;
-		moved |= perf_step(&run->job, &run->streams[i]);
+		moved |= uses_files(&run->job) ? perf_file_step(&run->job, &run->streams[i]) :
+						 perf_rings_step(&run->job, &run->streams[i]);
 		if (run->streams[i].completed >= run->job.count) {
 			run->fds[i].fd = -1;
 			--*unfinished;

@@ -7,27 +7,30 @@
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "uapi/ilkn.h"
+#include "batch.h"
 #include "commands.h"
 #include "node.h"
 #include "output.h"
 #include "reorder.h"
 #include "waiting.h"
 
-/* What the driver queues for a reader. Each packet starts a new page. */
-#define QUEUE_PAGES	64
-/* Packets that may wait in memory for a channel that is behind */
-#define MAX_WAITING	4096
+/* What the driver queues for a reader */
+#define QUEUE_PAGES		64
+/* What may wait in memory for a channel that is behind */
+#define MAX_WAITING_PACKETS	65536
+#define MAX_WAITING_BYTES	(256 << 20)
+/* Far longer than the card keeps a packet while it waits for more to pack with it */
+#define SETTLE_SECONDS		0.002
 
 struct recorder {
 	struct port port;
 	struct channel_set channels;
 	struct recording recording;
 	struct reorder_buffer reorder;
+	struct batch_file *files;
 	/* One for each of @channels, which is -1 once it has failed; then the stop signals' */
 	struct pollfd *fds;
 	size_t failed_channels;
@@ -79,92 +82,100 @@ static void parse_limits(struct words *words, struct recorder *recorder)
 static void open_channels(struct recorder *recorder)
 {
 	for (size_t i = 0; i < recorder->channels.count; i++) {
-		int fd = node_open(&recorder->port, recorder->channels.members[i], O_RDONLY);
+		struct batch_file *file = &recorder->files[i];
 
-		if (fd < 0) {
+		if (!batch_open(file, &recorder->port, recorder->channels.members[i], O_RDONLY)) {
 			recording_delete(&recorder->recording);
 			exit(EXIT_KERNEL);
 		}
-		recorder->fds[i] = (struct pollfd){ .fd = fd, .events = POLLIN };
+		recorder->fds[i] = (struct pollfd){ .fd = file->fd, .events = POLLIN };
 	}
 }
 
-/* Reads a packet or a gap into the reorder buffer. False if there is none, or none is wanted. */
-static bool read_packet(struct recorder *recorder, size_t index, struct packet *packet)
+/*
+ * Reads a batch into the reorder buffer, and gives its last packet or gap. Returns its size, or 0
+ * if there is none or none is wanted.
+ */
+static size_t read_batch(struct recorder *recorder, size_t index, struct packet *last)
 {
-	static uint8_t data[ILKN_MAX_PACKET];
-	int fd = recorder->fds[index].fd;
-	struct ilkn_packet_info info;
-	ssize_t length;
+	static _Alignas(struct ilkn_record) uint8_t records[BATCH_BYTES];
+	int *fd = &recorder->fds[index].fd;
+	ssize_t size;
 
-	if (fd < 0 || recorder->packets == recorder->packet_limit)
-		return false;
-	length = read(fd, data, sizeof(data));
-	if (length < 0 && errno == EAGAIN)
-		return false;
-	if (length < 0 && errno != EBADMSG) {
+	if (*fd < 0 || recorder->packets == recorder->packet_limit)
+		return 0;
+	size = batch_read(&recorder->files[index], records,
+			  recorder->packet_limit - recorder->packets);
+	if (size < 0 && errno != EAGAIN) {
 		warn("cannot read channel %u", recorder->channels.members[index]);
-		close(fd);
-		recorder->fds[index].fd = -1;
+		close(*fd);
+		*fd = -1;
 		recorder->failed_channels++;
-		return false;
 	}
+	if (size < 0)
+		return 0;
 
-	/* If the card went away just now, the packet is still good: only its time is unknown */
-	if (ioctl(fd, ILKN_IOC_GET_PACKET, &info))
-		info = (struct ilkn_packet_info){ .time_ns = recorder->reorder.latest_ns };
-
-	*packet = (struct packet){
-		.time_ns = info.time_ns,
-		.card_time_ns = info.card_time_ns,
-		.number = info.number,
-		.data = data,
-		.length = length < 0 ? 0 : length,
-		.user_byte = info.user_byte,
-	};
-	reorder_add(&recorder->reorder, index, packet);
-	recorder->packets += !packet_is_gap(packet);
-	recorder->gaps += packet_is_gap(packet);
-	recorder->bytes += packet->length;
-	return true;
+	for (size_t at = 0; at < (size_t)size;) {
+		at += batch_parse(records + at, last);
+		reorder_add(&recorder->reorder, index, last);
+		recorder->packets += !packet_is_gap(last);
+		recorder->gaps += packet_is_gap(last);
+		recorder->bytes += last->length;
+	}
+	return size;
 }
 
 /* Reads all that was queued at the start, but lets a busy channel starve no other */
 static bool read_queue_to_end(struct recorder *recorder, size_t index)
 {
-	uint32_t page_size = getpagesize();
-	struct packet packet;
+	struct packet last;
 
-	for (uint32_t pages = 0; pages < QUEUE_PAGES;
-	     pages += MAX(howmany(packet.length, page_size), 1))
-		if (!read_packet(recorder, index, &packet))
+	for (size_t done = 0, size; done < QUEUE_PAGES * (size_t)getpagesize(); done += size) {
+		size = read_batch(recorder, index, &last);
+		if (!size)
 			return true;
+	}
 	return false;
 }
 
+/* Returns up to when everything has been read, if that was @settled_ns or earlier. */
+static uint64_t read_ready_channels(struct recorder *recorder, uint64_t settled_ns)
+{
+	const struct reorder_buffer *reorder = &recorder->reorder;
+
+	for (size_t i = 0; i < recorder->channels.count; i++)
+		if (recorder->fds[i].revents && !read_queue_to_end(recorder, i) &&
+		    reorder->count < MAX_WAITING_PACKETS && reorder->bytes < MAX_WAITING_BYTES)
+			settled_ns = MIN(settled_ns, reorder->interface_latest_ns[i]);
+	return settled_ns;
+}
+
 /*
- * What arrived before a packet that we have read is nearly always in some channel's queue by now,
- * or in the card behind a full one. So after one more round of all channels, everything up to that
- * packet can be written, unless a channel has more. The numbers make up for the exceptions.
+ * What arrived before a packet that we read SETTLE_SECONDS ago is nearly always in some channel's
+ * queue by now, or in the card behind a full one. So after one more round of all channels,
+ * everything up to that packet can be written, unless a channel has more. The numbers make up for
+ * the exceptions.
  */
 static void record_until_stopped(struct recorder *recorder)
 {
-	double deadline = monotonic_seconds() + recorder->seconds;
+	double now = monotonic_seconds(), deadline = now + recorder->seconds, settles_at = now;
 	struct reorder_buffer *reorder = &recorder->reorder;
+	uint64_t settled_ns = 0, settling_ns = 0;
 	size_t count = recorder->channels.count;
 
 	while (recorder->failed_channels < count && recorder->packets < recorder->packet_limit &&
-	       monotonic_seconds() < deadline && !recorder->fds[count].revents) {
-		uint64_t complete_until_ns = reorder->latest_ns;
-
-		poll(recorder->fds, count + 1, reorder->count ? 0 : milliseconds_until(deadline));
-		for (size_t i = 0; i < count; i++)
-			if (recorder->fds[i].revents && !read_queue_to_end(recorder, i) &&
-			    reorder->count < MAX_WAITING)
-				complete_until_ns = MIN(complete_until_ns,
-							reorder->interface_latest_ns[i]);
-		reorder_write_until(reorder, complete_until_ns, &recorder->recording);
+	       now < deadline && !recorder->fds[count].revents) {
+		if (now >= settles_at) {
+			settled_ns = settling_ns;
+			settling_ns = reorder->latest_ns;
+			settles_at = now + SETTLE_SECONDS;
+		}
+		poll(recorder->fds, count + 1,
+		     milliseconds_until(reorder->count ? fmin(settles_at, deadline) : deadline));
+		reorder_write_until(reorder, read_ready_channels(recorder, settled_ns),
+				    &recorder->recording);
 		recording_flush(&recorder->recording);
+		now = monotonic_seconds();
 	}
 }
 
@@ -172,10 +183,11 @@ static void record_until_stopped(struct recorder *recorder)
 static void drain_and_close(struct recorder *recorder)
 {
 	uint64_t stop_ns = realtime_ns();
-	struct packet packet;
+	struct packet last = {};
 
+	usleep((useconds_t)(SETTLE_SECONDS * 1e6));
 	for (size_t i = 0; i < recorder->channels.count; i++) {
-		while (read_packet(recorder, i, &packet) && packet.time_ns <= stop_ns)
+		while (read_batch(recorder, i, &last) && last.time_ns <= stop_ns)
 			continue;
 		if (recorder->fds[i].fd >= 0)
 			close(recorder->fds[i].fd);
@@ -183,6 +195,7 @@ static void drain_and_close(struct recorder *recorder)
 	reorder_write_until(&recorder->reorder, UINT64_MAX, &recorder->recording);
 	reorder_free(&recorder->reorder);
 	free(recorder->fds);
+	free(recorder->files);
 }
 
 static void print_totals(const struct recorder *recorder)
@@ -216,6 +229,7 @@ int cmd_record(struct words *words)
 	recorder.port = port_find(name);
 	nodes_check(&recorder.port, &recorder.channels, O_RDONLY);
 	raise_open_file_limit();
+	recorder.files = check_alloc(calloc(recorder.channels.count, sizeof(*recorder.files)));
 	recorder.fds = check_alloc(calloc(recorder.channels.count + 1, sizeof(*recorder.fds)));
 	recorder.fds[recorder.channels.count] =
 		(struct pollfd){ .fd = open_stop_signalfd(), .events = POLLIN };

@@ -61,13 +61,15 @@ static const struct command lane_commands[] = {
 	}, {}
 };
 
-#define PERF_ARGUMENTS "PORT CHANNELS [size BYTES] [count N] [time S] [copy]"
+#define PERF_ARGUMENTS "PORT CHANNELS [size BYTES] [count N] [time S] [packed|copy|batch]"
 
 static const char perf_details[] =
 	"  size BYTES  of each packet, the same at both ends; 1500 by default\n"
 	"  count N     stop after N packets on each channel\n"
 	"  time S      stop S seconds after the first packet\n"
-	"  copy        use read and write, and not the mapped rings\n";
+	"  packed      put many packets in each buffer of the mapped rings\n"
+	"  copy        use read and write, and not the mapped rings\n"
+	"  batch       the same, with many packets in each call\n";
 
 static const struct command perf_commands[] = {
 	{

@@ -31,6 +31,7 @@ void reorder_add(struct reorder_buffer *buffer, uint32_t interface, const struct
 		.packet = *packet,
 		.data = check_alloc(malloc(packet->length + 1)),
 	};
+	buffer->bytes += packet->length;
 	entry->packet.data = memcpy(entry->data, packet->data, packet->length);
 }
 
@@ -54,6 +55,7 @@ void reorder_write_until(struct reorder_buffer *buffer, uint64_t time_ns,
 	qsort(entry, buffer->count, sizeof(*entry), earliest_first);
 	for (; buffer->count && entry->sort_time_ns <= time_ns; entry++, buffer->count--) {
 		recording_add(recording, entry->interface, &entry->packet);
+		buffer->bytes -= entry->packet.length;
 		free(entry->data);
 	}
 	memmove(buffer->entries, entry, buffer->count * sizeof(*entry));

@@ -9,6 +9,7 @@
 struct reorder_buffer {
 	struct reorder_entry *entries;
 	size_t count;
+	size_t bytes;
 	uint64_t next_sequence;
 	uint64_t latest_ns;				/* of all packets so far */
 	uint64_t interface_latest_ns[ILKN_MAX_CHANNELS];

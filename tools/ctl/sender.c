@@ -6,46 +6,39 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libilkn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/ioctl.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
-#include "uapi/ilkn.h"
 #include "node.h"
 #include "sender.h"
 #include "waiting.h"
 
 /* How far the other channels may run ahead of those in XOFF */
 #define MAX_BACKLOG_BYTES	(256 << 20)
-#define PACKETS_BETWEEN_FLUSHES	32
+#define BATCHES_BETWEEN_FLUSHES	32
 #define MAX_EVENTS		64
 /* How long the other channels wait for one, before we ask whether it is XOFF */
 #define XOFF_CHECK_SECONDS	0.002
 
-struct backlog_packet {
-	STAILQ_ENTRY(backlog_packet) link;
-	struct packet packet;
-	uint8_t data[];
+struct backlog_batch {
+	STAILQ_ENTRY(backlog_batch) link;
+	size_t size;
+	size_t written;
+	_Alignas(struct ilkn_record) uint8_t records[];
 };
 
-STAILQ_HEAD(backlog, backlog_packet);
+STAILQ_HEAD(backlog, backlog_batch);
 
 struct tx_channel {
 	uint32_t number;
-	int fd;
-	struct ilkn_options options;
-	struct backlog backlog;		/* what did not fit in the ring */
+	struct batch_file file;
+	struct backlog backlog;		/* what did not fit in its queue */
 	bool xoff;			/* when last asked */
 };
-
-static void set_options(const struct tx_channel *tx)
-{
-	if (ioctl(tx->fd, ILKN_IOC_SET_OPTIONS, &tx->options))
-		err(EXIT_KERNEL, "cannot set the options of channel %u", tx->number);
-}
 
 void sender_open(struct sender *sender)
 {
@@ -63,60 +56,62 @@ void sender_open(struct sender *sender)
 
 		tx->number = channels->members[i];
 		sender->index_of[tx->number] = i;
-		tx->fd = node_open(sender->port, tx->number, O_WRONLY);
-		if (tx->fd < 0)
+		if (!batch_open(&tx->file, sender->port, tx->number, O_WRONLY))
 			exit(EXIT_KERNEL);
 		STAILQ_INIT(&tx->backlog);
-		/* A short write would move a packet's boundary */
-		tx->options.flags = ILKN_OPTION_STRICT;
-		set_options(tx);
 	}
 }
 
-/* Returns false if the channel's ring is full */
-static bool try_write(struct tx_channel *tx, const struct packet *packet)
+/* Returns how many bytes the channel's queue took */
+static size_t try_write(struct tx_channel *tx, const uint8_t *records, size_t size)
 {
-	if (tx->options.user_byte != packet->user_byte) {
-		tx->options.user_byte = packet->user_byte;
-		set_options(tx);
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t written = batch_write(&tx->file, records + done, size - done);
+
+		if (written < 0 && errno == EAGAIN)
+			break;
+		if (written < 0)
+			err(EXIT_KERNEL, "cannot write to channel %u", tx->number);
+		done += written;
 	}
-	if (write(tx->fd, packet->data, packet->length) >= 0)
-		return true;
-	if (errno != EAGAIN)
-		err(EXIT_KERNEL, "cannot write to channel %u", tx->number);
-	return false;
+	return done;
 }
 
 static void change_watch(struct sender *sender, struct tx_channel *tx, int operation)
 {
 	struct epoll_event event = { .events = EPOLLOUT, .data.ptr = tx };
 
-	if (epoll_ctl(sender->epoll_fd, operation, tx->fd, &event))
+	if (epoll_ctl(sender->epoll_fd, operation, tx->file.fd, &event))
 		err(EXIT_KERNEL, "cannot wait for channel %u", tx->number);
 }
 
-static void add_to_backlog(struct sender *sender, struct tx_channel *tx,
-			   const struct packet *packet)
+static void add_to_backlog(struct sender *sender, struct tx_channel *tx, const uint8_t *records,
+			   size_t size)
 {
-	struct backlog_packet *copy = check_alloc(malloc(sizeof(*copy) + packet->length));
+	struct backlog_batch *copy = check_alloc(malloc(sizeof(*copy) + size));
 
-	copy->packet = *packet;
-	copy->packet.data = memcpy(copy->data, packet->data, packet->length);
+	copy->size = size;
+	copy->written = 0;
+	memcpy(copy->records, records, size);
 	if (STAILQ_EMPTY(&tx->backlog))
 		change_watch(sender, tx, EPOLL_CTL_ADD);
 	STAILQ_INSERT_TAIL(&tx->backlog, copy, link);
-	sender->backlog_bytes += sizeof(*copy) + packet->length;
+	sender->backlog_bytes += sizeof(*copy) + size;
 }
 
 static void write_backlog(struct sender *sender, struct tx_channel *tx)
 {
 	while (!STAILQ_EMPTY(&tx->backlog)) {
-		struct backlog_packet *first = STAILQ_FIRST(&tx->backlog);
+		struct backlog_batch *first = STAILQ_FIRST(&tx->backlog);
 
-		if (!try_write(tx, &first->packet))
+		first->written += try_write(tx, first->records + first->written,
+					    first->size - first->written);
+		if (first->written < first->size)
 			return;
 		STAILQ_REMOVE_HEAD(&tx->backlog, link);
-		sender->backlog_bytes -= sizeof(*first) + first->packet.length;
+		sender->backlog_bytes -= sizeof(*first) + first->size;
 		free(first);
 	}
 	change_watch(sender, tx, EPOLL_CTL_DEL);
@@ -130,7 +125,7 @@ static bool write_backlogs(struct sender *sender, double deadline)
 
 	for (int i = 0; i < ready; i++)
 		write_backlog(sender, events[i].data.ptr);
-	sender->packets_since_flush = 0;
+	sender->batches_since_flush = 0;
 	return ready;
 }
 
@@ -178,7 +173,7 @@ static bool drain_for(struct sender *sender, struct tx_channel *tx, double secon
 			return false;
 		write_backlogs(sender, deadline);
 	}
-	if (!fsync_with_timeout(tx->fd, seconds))
+	if (!fsync_with_timeout(tx->file.fd, seconds))
 		return true;
 	if (errno != ETIMEDOUT)
 		err(EXIT_KERNEL, "not everything was sent on channel %u", tx->number);
@@ -209,30 +204,51 @@ static void drain_unless_xoff(struct sender *sender, struct tx_channel *tx)
 	}
 }
 
-void sender_send(struct sender *sender, uint32_t channel, const struct packet *packet)
+static void write_batch(struct sender *sender)
 {
-	struct tx_channel *tx = &sender->tx[sender->index_of[channel]];
+	struct tx_channel *tx = sender->previous;
+	size_t done = 0;
 
-	if (!sender->unordered && sender->previous && sender->previous != tx)
-		drain_unless_xoff(sender, sender->previous);
-	sender->previous = tx;
+	if (!sender->batch_size)
+		return;
+	if (STAILQ_EMPTY(&tx->backlog))
+		done = try_write(tx, sender->batch, sender->batch_size);
+	if (done < sender->batch_size)
+		add_to_backlog(sender, tx, sender->batch + done, sender->batch_size - done);
+	sender->batch_size = 0;
 
-	if (!STAILQ_EMPTY(&tx->backlog) || !try_write(tx, packet))
-		add_to_backlog(sender, tx, packet);
-	if (sender->backlog_bytes && ++sender->packets_since_flush >= PACKETS_BETWEEN_FLUSHES)
+	if (sender->backlog_bytes && ++sender->batches_since_flush >= BATCHES_BETWEEN_FLUSHES)
 		write_backlogs(sender, 0);
 	shrink_backlogs(sender, MAX_BACKLOG_BYTES);
 }
 
+void sender_send(struct sender *sender, uint32_t channel, const struct packet *packet)
+{
+	struct tx_channel *tx = &sender->tx[sender->index_of[channel]];
+
+	if (sender->previous != tx ||
+	    sender->batch_size + ILKN_RECORD_SIZE(packet->length) > BATCH_BYTES)
+		write_batch(sender);
+	if (!sender->unordered && sender->previous && sender->previous != tx)
+		drain_unless_xoff(sender, sender->previous);
+	sender->previous = tx;
+
+	memcpy(ilkn_add_record(sender->batch, BATCH_BYTES, &sender->batch_size, packet->length,
+			       packet->user_byte), packet->data, packet->length);
+}
+
 void sender_wait_until(struct sender *sender, double deadline)
 {
+	if (monotonic_seconds() < deadline)
+		write_batch(sender);
 	while (monotonic_seconds() < deadline)
 		write_backlogs(sender, deadline);
 }
 
-/* Waits until every packet is in its channel's ring */
+/* Waits until every packet is in its channel's queue */
 void sender_flush(struct sender *sender)
 {
+	write_batch(sender);
 	shrink_backlogs(sender, 0);
 }
 
@@ -249,7 +265,7 @@ void sender_sync(struct sender *sender)
 void sender_close(struct sender *sender)
 {
 	for (size_t i = 0; i < sender->channels->count; i++)
-		close(sender->tx[i].fd);
+		close(sender->tx[i].file.fd);
 	close(sender->epoll_fd);
 	free(sender->tx);
 }

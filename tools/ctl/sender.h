@@ -3,9 +3,8 @@
 #ifndef ILKNCTL_SENDER_H
 #define ILKNCTL_SENDER_H
 
+#include "batch.h"
 #include "cli.h"
-#include "pcapng.h"
-#include "port.h"
 
 struct sender {
 	/* Set by the caller */
@@ -16,9 +15,11 @@ struct sender {
 	struct tx_channel *tx;		/* in the order of @channels */
 	uint16_t index_of[ILKN_MAX_CHANNELS];
 	struct tx_channel *previous;	/* which got the last packet */
+	size_t batch_size;		/* of that channel's records that are not written yet */
+	_Alignas(struct ilkn_record) uint8_t batch[BATCH_BYTES];
 	int epoll_fd;			/* watches the channels that have a backlog */
 	size_t backlog_bytes;
-	unsigned int packets_since_flush;
+	unsigned int batches_since_flush;
 	bool wait_reported;
 };
 

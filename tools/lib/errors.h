@@ -6,7 +6,9 @@
 enum ilkn_call {
 	ILKN_CALL_OTHER,
 	ILKN_CALL_OPEN,
+	ILKN_CALL_SET_DEPTH,
 	ILKN_CALL_CREATE_RINGS,
+	ILKN_CALL_CREATE_PACKED,	/* as the last, unless it has a cause of its own */
 	ILKN_CALL_SYNC_RINGS,	/* or one of its results */
 };
 

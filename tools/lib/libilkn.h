@@ -45,8 +45,23 @@ struct ilkn_queue *ilkn_open(const char *node, enum ilkn_role role, void *memory
 struct ilkn_queue *ilkn_open_dmabuf(const char *node, enum ilkn_role role, int dmabuf,
 				    uint64_t offset, size_t size, unsigned int entries);
 /*
- * Why this thread's last ilkn_open() or ilkn_open_dmabuf() that failed did so: strerror(), and
- * the cause if errno alone does not tell it. Good until the next call. From version 1.1.
+ * The same for packed rings, in which each submission is a buffer of many records. To receive,
+ * @delay_us is how long a buffer may wait for more after its first; to send it is 0.
+ * From version 1.1.
+ */
+struct ilkn_queue *ilkn_open_packed(const char *node, enum ilkn_role role, void *memory,
+				    size_t size, unsigned int entries, unsigned int delay_us);
+struct ilkn_queue *ilkn_open_packed_dmabuf(const char *node, enum ilkn_role role, int dmabuf,
+					   uint64_t offset, size_t size, unsigned int entries,
+					   unsigned int delay_us);
+/*
+ * Returns the descriptor of an ordinary file in batch mode, which never blocks. Its queue holds
+ * @depth bytes, or the default if that is 0. From version 1.1.
+ */
+int ilkn_open_batch(const char *node, enum ilkn_role role, uint32_t depth);
+/*
+ * Why the last of those calls that failed in this thread did so: strerror(), and the cause if
+ * errno alone does not tell it. Good until the next call. From version 1.1.
  */
 const char *ilkn_open_error(void);
 /* Drops what has not been sent. */
@@ -73,6 +88,20 @@ const struct ilkn_outcome *ilkn_next(struct ilkn_queue *queue);
  */
 unsigned int ilkn_next_batch(struct ilkn_queue *queue, struct ilkn_outcome *outcomes, size_t size,
 			     unsigned int count);
+
+/*
+ * In packed rings that receive: the next record of the buffer that ilkn_next() last returned,
+ * good until the next call; or NULL, without errno. @buffer is where the program sees that buffer.
+ * The outcome's offset is that of the record's data. From version 1.1.
+ */
+const struct ilkn_outcome *ilkn_next_record(struct ilkn_queue *queue, const void *buffer);
+
+/*
+ * Adds a record to the *@used bytes of a buffer of @size, for packed rings or batch mode, and
+ * raises *@used. Returns where its data goes, or NULL if it does not fit, without errno.
+ * The buffer is aligned to 8 bytes. From version 1.1.
+ */
+void *ilkn_add_record(void *buffer, size_t size, size_t *used, uint32_t length, uint8_t user_byte);
 
 /*
  * strerror() and the cause, for an outcome's error or the errno of ilkn_sync(). Good until this

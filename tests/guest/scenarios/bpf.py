@@ -16,6 +16,7 @@ TYPE_XDP, ATTACH_XDP, TYPE_XSKMAP, DRIVER_MODE = 6, 37, 17, 4
 ADJUST_HEAD, REDIRECT_TO_DEVICE, REDIRECT_TO_MAP = 44, 23, 51
 AF_XDP, SOL_XDP = 44, 283
 MMAP_OFFSETS, UMEM_REG, XDP_OPTIONS = 1, 4, 8
+HAS_FRAGS, RX_QUEUE_INDEX = 32, 16
 ZEROCOPY, NEED_WAKEUP, UNALIGNED = 4, 8, 1
 FRAME, FRAMES, RING = 2048, 1024, 512
 
@@ -36,8 +37,8 @@ def _bpf(command, layout, *values):
     return _checked(_libc.syscall(SYS_BPF, command, request, len(request)))
 
 
-def _op(code, to=0, source=0, value=0):
-    return struct.pack("BBhi", code, source << 4 | to, 0, value)
+def _op(code, to=0, source=0, value=0, offset=0):
+    return struct.pack("BBhi", code, source << 4 | to, offset, value)
 
 
 def _load(register, value):
@@ -61,19 +62,21 @@ def to_device(name):
             + _call(REDIRECT_TO_DEVICE))
 
 
-def to_socket(xsk):
-    table = _bpf(MAP_CREATE, "4I", TYPE_XSKMAP, 4, 4, 1)
-    _bpf(MAP_UPDATE, "I3Q", table, bytearray(4),
-         bytearray(struct.pack("I", xsk.socket.fileno())), 0)
-    return (_op(0x18, 1, 1, table) + _op(0) + _load(2, 0) + _load(3, PASS)
-            + _call(REDIRECT_TO_MAP))
+def to_socket(*of_each_queue):
+    table = _bpf(MAP_CREATE, "4I", TYPE_XSKMAP, 4, 4, len(of_each_queue))
+    for queue, xsk in enumerate(of_each_queue):
+        _bpf(MAP_UPDATE, "I3Q", table, bytearray(struct.pack("I", queue)),
+             bytearray(struct.pack("I", xsk.socket.fileno())), 0)
+    return (_op(0x61, 2, 1, offset=RX_QUEUE_INDEX) + _op(0x18, 1, 1, table)
+            + _op(0) + _load(3, PASS) + _call(REDIRECT_TO_MAP))
 
 
-def attach(name, code):
+def attach(name, code, several_buffers=False):
     """Return a descriptor, whose closing detaches the program."""
     code += _op(0x95)
-    program = _bpf(PROG_LOAD, "IIQQ", TYPE_XDP, len(code) // 8,
-                   bytearray(code), bytearray(b"GPL\0"))
+    program = _bpf(PROG_LOAD, "IIQQ20xI", TYPE_XDP, len(code) // 8,
+                   bytearray(code), bytearray(b"GPL\0"),
+                   several_buffers * HAS_FRAGS)
     try:
         return _bpf(LINK_CREATE, "4I", program, socket.if_nametoindex(name),
                     ATTACH_XDP, DRIVER_MODE)
@@ -113,7 +116,7 @@ class _Ring:
 
 
 class Xsk:
-    def __init__(self, name, flags=NEED_WAKEUP, headroom=0, layout=0):
+    def __init__(self, name, flags=NEED_WAKEUP, headroom=0, layout=0, queue=0):
         self.memory = private_memory(FRAME * FRAMES)
         self.socket = end = socket.socket(AF_XDP, socket.SOCK_RAW)
         end.setsockopt(SOL_XDP, UMEM_REG, struct.pack(
@@ -128,7 +131,7 @@ class Xsk:
                 offsets, (0, 1 << 31, 1 << 32, 3 << 31),
                 ("QII", "QII", "Q", "Q"))]
         where = struct.pack("HH3I", AF_XDP, flags | ZEROCOPY,
-                            socket.if_nametoindex(name), 0, 0)
+                            socket.if_nametoindex(name), queue, 0)
         _checked(_libc.bind(end.fileno(), where, len(where)))
         assert end.getsockopt(SOL_XDP, XDP_OPTIONS) == 1, "not zero copy"
 

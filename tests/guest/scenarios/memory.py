@@ -65,7 +65,8 @@ def closed_writers_have_a_limit_and_lose_nothing():
     limit = _field("/proc/meminfo", "MemTotal:") * KIB // 8
     refused = _until_refused(
         ENOBUFS, lambda number: _write_and_close(number, packets), range(256))
-    assert refused == limit // QUEUE
+    # Each has a page more, for the packets' lengths.
+    assert refused == limit // (QUEUE + PAGE)
     os.close(writer(refused, port=1))
     sh(f"ilknctl perf send ilkn0 {refused} copy 2>&1 | grep -q 'writers hold'")
 

@@ -206,6 +206,45 @@ def thirty_two_channels():
     assert numbers[-1] - numbers[0] + 1 == sum(counts) + 50
 
 
+def batches():
+    set_both("multi-use user")
+    sh("ilknctl channel set ilkn1 2 max-packet 100")
+    sent = [os.urandom(1 + number % 70) for number in range(5000)]
+    sent += [os.urandom(65536), b"last"]
+    node = "/dev/ilkn1/ch1"
+    with ilkn.BatchSender("/dev/ilkn0/ch1", depth=1 << 20) as sender:
+        assert sender.write(sent, user_byte=7) == len(sent)
+    with ilkn.BatchReceiver(node) as receiver:
+        assert (receiver.port, receiver.channel) == (1, 1)
+        _raises(OSError, "has a reader", ilkn.BatchReceiver, node)
+        batches = []
+        while sum(map(len, batches)) < len(sent):
+            batches.append(receiver.read())
+        assert receiver.read(0) == receiver.read(0.01) == []
+    _raises(ValueError, "has been closed", receiver.read)
+    got = sum(batches, [])
+    assert [packet.data for packet in got] == sent
+    assert len(batches) < len(sent) / 10
+    assert _is_rising(packet.number for packet in got)
+    assert {(packet.channel, packet.user_byte) for packet in got} == {(1, 7)}
+
+    sender = ilkn.BatchSender("/dev/ilkn0/ch2", depth=4096)
+    _raises(OSError, "longer than", sender.write, [b"first", bytes(20000)])
+    queued = sender.write([b"x"] * 9000, timeout=0.1)
+    assert 0 < queued < 9000
+    with ilkn.Merge([ilkn.BatchReceiver("/dev/ilkn1/ch2"), _receiver(3)],
+                    window=0.05) as merge, _sender(3) as other:
+        assert [packet.data for packet in _take(merge, 1 + queued)] == [
+            b"first", *[b"x"] * queued]
+        sender.write([bytes(101), got[0]])
+        sender.flush()
+        other.write([b"other"])
+        gap, kept, last = _take(merge, 3)
+        assert isinstance(gap, ilkn.Gap) and gap.channel == 2
+        assert (kept.data, kept.user_byte) == (sent[0], 7)
+        assert last.data == b"other"
+
+
 def no_numbers_and_then_no_card():
     receivers = [_receiver(channel) for channel in range(1, 4)]
     senders = {channel: _sender(channel) for channel in (1, 2)}

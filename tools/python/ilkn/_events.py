@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What a reader meets. These are not tuples, so that they can gain fields."""
+"""Packets and gaps. These are not tuples, so that they can gain fields."""
+
+from collections.abc import Iterable, Iterator
 
 
 class Packet:
@@ -52,3 +54,23 @@ class Gap:
 
 
 Event = Packet | Gap
+Data = bytes | bytearray | memoryview
+
+
+def with_user_bytes(packets: Iterable[Data | Packet],
+                    user_byte: int) -> Iterator[tuple[memoryview, int]]:
+    """Check the arguments of a write(), and give each packet as bytes."""
+    if isinstance(packets, (bytes, bytearray, memoryview, Packet)):
+        raise TypeError("write() takes a batch of packets, such as a list")
+    if not 0 <= user_byte <= 255:
+        raise ValueError(f"user_byte {user_byte} is not from 0 to 255")
+    return ((_as_bytes(packet.data), packet.user_byte)
+            if isinstance(packet, Packet) else (_as_bytes(packet), user_byte)
+            for packet in packets)
+
+
+def _as_bytes(data: Data) -> memoryview:
+    view = memoryview(data)
+    if not view.nbytes:
+        raise ValueError("a packet must have at least one byte")
+    return view.cast("B") if view.c_contiguous else memoryview(bytes(view))

@@ -28,6 +28,7 @@ Path = str | os.PathLike[str]
 # Each function's result, and then its arguments
 PROTOTYPES = {
     "ilkn_open": (c_void_p, [c_char_p, c_int, c_void_p, c_size_t, c_uint]),
+    "ilkn_open_batch": (c_int, [c_char_p, c_int, c_uint32]),
     "ilkn_open_error": (c_char_p, []),
     "ilkn_strerror": (c_char_p, [c_int]),
     "ilkn_close": (None, [c_void_p]),
@@ -55,21 +56,36 @@ def library() -> ctypes.CDLL:
     return loaded
 
 
+def encode_path(node: Path) -> bytes:
+    path = os.fsencode(node)
+    if b"\0" in path:
+        raise ValueError("the node's path has a null character")
+    return path
+
+
+def open_error(node: Path) -> OSError:
+    return OSError(ctypes.get_errno(), library().ilkn_open_error().decode(),
+                   os.fspath(node))
+
+
+def explain(code: int, node: Path, detail: str = "") -> OSError:
+    text = library().ilkn_strerror(code).decode()
+    return OSError(code, text + detail, os.fspath(node))
+
+
 class Queue:
     """One direction of one channel. It closes when it is collected."""
 
     def __init__(self, node: Path, role: int, pool: Pool,
                  entries: int) -> None:
         self.node = os.fspath(node)
-        if "\0" in self.node:
-            raise ValueError("the node's path has a null character")
+        path = encode_path(node)
         self._library = library()
         self._handle = self._library.ilkn_open(
-            os.fsencode(node), role, pool.address, pool.size,
+            path, role, pool.address, pool.size,
             1 << (entries - 1).bit_length())
         if not self._handle:
-            raise OSError(ctypes.get_errno(),
-                          self._library.ilkn_open_error().decode(), self.node)
+            raise open_error(node)
         self._close = weakref.finalize(self, self._library.ilkn_close,
                                        self._handle)
         # A program's own exit handler or thread may still be using it.
@@ -97,8 +113,7 @@ class Queue:
         return int(self._library.ilkn_fd(self._handle))
 
     def error(self, code: int, detail: str = "") -> OSError:
-        text = self._library.ilkn_strerror(code).decode()
-        return OSError(code, text + detail, self.node)
+        return explain(code, self.node, detail)
 
     def submit(self, offset: int, length: int, user_byte: int = 0) -> None:
         self.check_open()

@@ -9,8 +9,7 @@ from collections.abc import Iterable
 
 from ._events import Event
 from ._order import Order
-from ._reader import Reader
-from ._receiver import Receiver
+from ._reader import ChannelReader, Reader
 from ._timeout import poll_until
 
 # A channel with this much in hand is left to flow control.
@@ -30,7 +29,7 @@ class Merge(Reader):
     The merge takes the receivers over, and closes them.
     """
 
-    def __init__(self, receivers: Iterable[Receiver], *,
+    def __init__(self, receivers: Iterable[ChannelReader], *,
                  window: float = 0.1) -> None:
         if not window >= 0:
             raise ValueError(f"window {window} is not 0 or more seconds")
@@ -76,7 +75,7 @@ class Merge(Reader):
             expired = time.monotonic() >= deadline
         if batch := self._order.release_all():
             return batch
-        raise self._receivers[0]._queue.error(errno.ENODEV)
+        raise self._receivers[0]._error(errno.ENODEV)
 
     def _gather(self, deadline: float) -> None:
         """One poll() gives every channel its buffers, and looks at them."""

@@ -49,3 +49,25 @@ class Reader(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+class ChannelReader(Reader):
+    """A reader of one channel, which a merge can take over."""
+
+    port: int
+    channel: int
+
+    @abstractmethod
+    def fileno(self) -> int:
+        """Return a descriptor to poll once read(0) has returned nothing."""
+
+    @abstractmethod
+    def _take(self) -> list[Event]:
+        """Return a batch of what a poll has found, without waiting."""
+
+    @abstractmethod
+    def _error(self, code: int) -> OSError:
+        """Return an error that names the channel's node."""
+
+    def _refill(self) -> None:
+        """Submit any free buffers, for the next poll."""

@@ -7,12 +7,12 @@ import mmap
 from ._events import Event, Gap, Packet
 from ._library import MAX_ENTRIES, RECEIVE, Path, Queue
 from ._pool import Pool
-from ._reader import Reader
+from ._reader import ChannelReader
 
 MIN_BUFFERS, MIN_BUFFER_SIZE = 4, 1024
 
 
-class Receiver(Reader):
+class Receiver(ChannelReader):
     """The reader of the channel whose device node is given.
 
     It pins buffers * buffer_size bytes. With the defaults, 32 receivers fit
@@ -65,6 +65,9 @@ class Receiver(Reader):
             if batch := self._take():
                 return batch
         return []
+
+    def _error(self, code: int) -> OSError:
+        return self._queue.error(code)
 
     def _refill(self) -> None:
         """Submit free buffers, for the next sync or poll."""

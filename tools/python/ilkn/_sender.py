@@ -8,7 +8,7 @@ import mmap
 from collections import deque
 from collections.abc import Iterable
 
-from ._events import Packet
+from ._events import Data, Packet, with_user_bytes
 from ._library import MAX_PACKET, SEND, Path, Queue
 from ._pool import MAX_SIZE, Pool, address_of
 from ._timeout import deadline_after
@@ -18,8 +18,6 @@ BUFFER_SIZE = 256
 # wait for the program's next call.
 MAX_PAGES_QUEUED = 480
 FREE, USED = b"\0", b"\1"
-
-Data = bytes | bytearray | memoryview
 
 
 class Sender:
@@ -66,20 +64,14 @@ class Sender:
         own user byte. If earlier packets were not sent, this queues nothing
         and raises OSError, once.
         """
-        if isinstance(packets, (bytes, bytearray, memoryview, Packet)):
-            raise TypeError("write() takes a batch of packets, such as a list")
-        if not 0 <= user_byte <= 255:
-            raise ValueError(f"user_byte {user_byte} is not from 0 to 255")
+        batch = with_user_bytes(packets, user_byte)
         deadline = deadline_after(timeout)
         self._reap()
         self._raise_errors()
         count = 0
         try:
-            for packet in packets:
-                data, byte = ((packet.data, packet.user_byte)
-                              if isinstance(packet, Packet)
-                              else (packet, user_byte))
-                if not self._submit(memoryview(data), byte, deadline):
+            for data, byte in batch:
+                if not self._submit(data, byte, deadline):
                     break
                 count += 1
         finally:
@@ -116,9 +108,8 @@ class Sender:
     def _submit(self, data: memoryview, user_byte: int,
                 deadline: float) -> bool:
         length = data.nbytes
-        data = data.cast("B") if data.c_contiguous else memoryview(bytes(data))
         memory: range | memoryview | None
-        if length and not data.readonly and self._pool.has_exported(data):
+        if not data.readonly and self._pool.has_exported(data):
             memory, offset = data, address_of(data) - self._pool.address
         elif memory := self._find_room(length, deadline):
             offset = memory.start * BUFFER_SIZE

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Several queues for a netdev, and XDP with several buffers for a packet."""
+
+import pytest
+
+from cards import run_scenario, scenarios_in, small_cards
+
+pytestmark = [pytest.mark.iommu, small_cards]
+
+
+@pytest.mark.parametrize("name", scenarios_in("queues"))
+def test_scenario(guest, name):
+    run_scenario(guest, "queues", name)
