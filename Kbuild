@@ -5,13 +5,13 @@ obj-m := ilkn.o
 ilkn-objects = $(patsubst %,driver/$(1)%.o,$(2))
 
 ilkn-y := $(call ilkn-objects,,compat main pci)
-ilkn-y += $(call ilkn-objects,hw/,clock config event hw link queue records ring \
+ilkn-y += $(call ilkn-objects,hw/,clock completion config event hw link queue records ring \
 	selftest timescale)
 ilkn-y += $(call ilkn-objects,core/,channel counters diagnose diagnose_channels \
 	diagnose_common diagnose_hints diagnose_lanes diagnose_traffic flow health link \
 	owner port ptp queue reset setup setup_change stats tap watchdog)
 ilkn-y += $(call ilkn-objects,net/,config ethtool features loopback moderation monitor \
-	netdev offload queue queues rss rtnl rx stats tap timestamp tx xdp xsk)
+	netdev offload queue queues rss rtnl rx rx_ring stats tap timestamp tx xdp xsk)
 ilkn-y += $(call ilkn-objects,cdev/,direct direct_io endpoint file ioctl mapped_rings \
 	node pages read reader rings rings_tap tx_queue user_memory write writer)
 ilkn-y += $(call ilkn-objects,ctl/,devlink netlink netlink_diagnose netlink_setup)

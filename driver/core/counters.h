@@ -5,7 +5,7 @@
 
 #include <linux/u64_stats_sync.h>
 
-#include "hw/ring.h"
+#include "hw/completion.h"
 #include "uapi/ilkn.h"
 
 #define ILKN_COUNTER(name)	(offsetof(struct ilkn_counters, name) / sizeof(u64))

@@ -3,7 +3,7 @@
 #ifndef _ILKN_CORE_QUEUE_H
 #define _ILKN_CORE_QUEUE_H
 
-#include "hw/ring.h"
+#include "hw/completion.h"
 
 #include "owner.h"
 

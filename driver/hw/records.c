@@ -29,7 +29,7 @@ bool ilkn_records_received(struct ilkn_ring *ring, const struct ilkn_completion 
 			   struct ilkn_record_totals *totals, u64 *first_time)
 {
 	const struct ilkn_desc *desc = ilkn_ring_desc(ring, ring->next);
-	const struct ilkn_rx_stamp *stamps = (const void *)(desc + 1);
+	const struct ilkn_rx_stamp *stamps = ilkn_desc_stamp(desc);
 
 	*totals = ilkn_records_totals(desc, buffer->len);
 	*first_time = le64_to_cpu(stamps[1].arrival);

@@ -3,7 +3,7 @@
 #ifndef _ILKN_HW_RECORDS_H
 #define _ILKN_HW_RECORDS_H
 
-#include "ring.h"
+#include "completion.h"
 
 #define ILKN_RECORD_HEADER	((u32)sizeof(struct ilkn_hw_record))
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Descriptor rings. Whatever the card writes to one is checked here. */
+/* Descriptor rings: their memory, starting and stopping, doorbells and heads. */
 
 #include <linux/slab.h>
 
-#include "ring.h"
+#include "completion.h"
 
 /* RX buffers go back in batches, which leave room for the largest packet */
 #define ILKN_RX_BATCH	16
@@ -11,16 +11,6 @@
 static_assert(sizeof(struct ilkn_desc) == 16);
 static_assert(PAGE_SIZE >= ILKN_MIN_RX_BUFFER && PAGE_SIZE <= ILKN_MAX_PACKET);
 static_assert(ILKN_PACKET_PAGES + 1 + ILKN_RX_BATCH <= ILKN_MIN_RING);
-
-static const struct ilkn_rx_stamp *ilkn_ring_rx_stamp(const struct ilkn_ring *ring, u16 index)
-{
-	return (void *)(ilkn_ring_desc(ring, index) + 1);
-}
-
-static u64 ilkn_ring_number(const struct ilkn_ring *ring, u16 index)
-{
-	return ring->hw->number_base + le64_to_cpu(ilkn_ring_rx_stamp(ring, index)->number);
-}
 
 static size_t ilkn_ring_head_offset(const struct ilkn_ring *ring)
 {
@@ -43,6 +33,7 @@ int ilkn_ring_alloc(struct ilkn_ring *ring, struct ilkn_hw *hw, enum ilkn_dir di
 	struct device *dev = ilkn_hw_dev(hw);
 
 	ring->hw = hw;
+	ring->dev = dev;
 	ring->dir = dir;
 	ring->size = size;
 	ring->stamped = dir == ILKN_RX && hw->caps.features & ILKN_FEATURE_RX_STAMP;
@@ -141,7 +132,7 @@ static void ilkn_ring_keep_last_number(struct ilkn_ring *ring)
 {
 	ilkn_ring_update_head(ring);
 	if (ring->head != ring->next)
-		ring->last_number = ilkn_ring_number(ring, ring->head - 1);
+		ring->last_number = ilkn_desc_number(ring, ilkn_ring_desc(ring, ring->head - 1));
 	ring->hw->last_number = max(ring->hw->last_number, ring->last_number);
 }
 
@@ -211,107 +202,6 @@ void ilkn_ring_update_head(struct ilkn_ring *ring)
 		WRITE_ONCE(ring->head, head);
 		atomic_set(&ring->queue->idle_events, 0);
 	}
-}
-
-static bool ilkn_completion_is_sane(u32 len, u16 flags, u32 capacity)
-{
-	if (flags & ~(ILKN_DESC_EOP | ILKN_DESC_ERRORS))
-		return false;
-	if (!(flags & ILKN_DESC_EOP))
-		return !flags && len == capacity;
-	return len <= capacity && (len || flags & ILKN_DESC_ERRORS);
-}
-
-static bool ilkn_ring_refuse_completion(struct ilkn_ring *ring)
-{
-	ilkn_hw_fault(ring->hw, "a completion has an impossible length or flags");
-	return false;
-}
-
-/* The length and the flags are read once, as the card could change them. */
-static bool ilkn_ring_peek_at(struct ilkn_ring *ring, u16 index, struct ilkn_completion *buffer)
-{
-	u32 capacity = ring->capacity[ilkn_ring_index(ring, index)];
-	const struct ilkn_desc *desc = ilkn_ring_desc(ring, index);
-	u16 flags;
-	u32 len;
-
-	if (index == ring->head) {
-		ilkn_ring_update_head(ring);
-		if (index == ring->head)
-			return false;
-	}
-
-	len = le32_to_cpu(READ_ONCE(desc->len));
-	flags = le16_to_cpu(READ_ONCE(desc->flags));
-	if (unlikely(!ilkn_completion_is_sane(len, flags, capacity)))
-		return ilkn_ring_refuse_completion(ring);
-
-	*buffer = (struct ilkn_completion) {
-		.len = len,
-		.errors = flags & ILKN_DESC_ERRORS,
-		.buffers = 1,
-		.eop = flags & ILKN_DESC_EOP,
-		.user = desc->user,
-	};
-	if (ring->checksum || ring->hashed) {
-		/* The sum is in the packet's own byte order */
-		buffer->checksum = (__force __sum16)desc->sum;
-		buffer->hash = le32_to_cpu(desc->rss.hash);
-		buffer->hash_type = le16_to_cpu(desc->rss.hash_type);
-	} else {
-		buffer->time = le64_to_cpu(desc->time);
-	}
-	if (ring->stamped) {
-		buffer->time = le64_to_cpu(ilkn_ring_rx_stamp(ring, index)->arrival);
-		buffer->number = ilkn_ring_number(ring, index);
-		ring->last_number = buffer->number;
-	}
-	return true;
-}
-
-bool ilkn_ring_peek(struct ilkn_ring *ring, struct ilkn_completion *buffer)
-{
-	return ilkn_ring_peek_at(ring, ring->next, buffer);
-}
-
-bool ilkn_ring_peek_packet(struct ilkn_ring *ring, struct ilkn_completion *packet)
-{
-	struct ilkn_completion buffer;
-	u16 index = ring->next;
-	u32 total = 0;
-
-	do {
-		if (!ilkn_ring_peek_at(ring, index++, &buffer))
-			return false;
-		total += buffer.len;
-		if (unlikely(total > ILKN_MAX_PACKET))
-			return ilkn_ring_refuse_completion(ring);
-	} while (!buffer.eop);
-
-	*packet = buffer;
-	packet->len = total;
-	packet->buffers = index - ring->next;
-	return true;
-}
-
-struct ilkn_arrival ilkn_ring_arrival(const struct ilkn_ring *ring,
-				      const struct ilkn_completion *completion)
-{
-	struct ilkn_arrival arrival = { .number = completion->number };
-
-	if (ilkn_ring_is_timed(ring)) {
-		arrival.real = ilkn_clock_to_real(&ring->hw->clock, completion->time);
-		arrival.phc = ilkn_clock_to_phc(&ring->hw->clock, completion->time);
-	} else {
-		arrival.real = ktime_get_real_ns();
-	}
-	return arrival;
-}
-
-struct ilkn_arrival ilkn_ring_stop_arrival(const struct ilkn_ring *ring)
-{
-	return (struct ilkn_arrival) { .real = ktime_get_real_ns(), .number = ring->last_number };
 }
 
 u64 ilkn_ring_tx_stamp(const struct ilkn_ring *ring, u16 index)

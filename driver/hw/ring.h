@@ -19,6 +19,7 @@
 /**
  * struct ilkn_ring - the descriptors of one direction of a queue
  * @hw: the card
+ * @dev: its device, for the DMA API
  * @queue: the queue that it was last started on
  * @dir: the direction
  * @slots: the descriptors, followed by the head word
@@ -43,6 +44,7 @@
  */
 struct ilkn_ring {
 	struct ilkn_hw *hw;
+	struct device *dev;
 	struct ilkn_hw_queue *queue;
 	enum ilkn_dir dir;
 	void *slots;
@@ -62,45 +64,6 @@ struct ilkn_ring {
 	u16 head;
 	u16 kicked;
 	u16 tail;
-};
-
-/**
- * struct ilkn_completion - what the card says of a received buffer or packet
- * @time: the card's clock, if ilkn_ring_is_timed()
- * @number: the packet's place among those of all channels, from 1, or 0 if the
- *	card does not say. A gap has that of the packet before it.
- * @len: bytes received
- * @hash: of its flow, if the ring takes hashes
- * @checksum: of the whole packet, if the ring takes checksums
- * @errors: ILKN_DESC_ERRORS bits. Any of them voids the packet, and marks a gap.
- * @buffers: how many buffers this covers. All but the last are full.
- * @eop: whether the packet ends here
- * @user: bits 31:24 of the packet's first burst
- * @hash_type: ILKN_HASH_*, unchecked
- */
-struct ilkn_completion {
-	u64 time;
-	u64 number;
-	u32 len;
-	u32 hash;
-	__sum16 checksum;
-	u16 errors;
-	u16 buffers;
-	bool eop;
-	u8 user;
-	u8 hash_type;
-};
-
-/**
- * struct ilkn_arrival - when a packet or a gap arrived
- * @real: CLOCK_REALTIME, in nanoseconds
- * @phc: the PTP hardware clock likewise, or 0 if that is not known
- * @number: as in struct ilkn_completion
- */
-struct ilkn_arrival {
-	u64 real;
-	u64 phc;
-	u64 number;
 };
 
 static inline u32 ilkn_ring_index(const struct ilkn_ring *ring, u16 index)
@@ -137,7 +100,7 @@ static inline bool ilkn_ring_is_timed(const struct ilkn_ring *ring)
 
 static inline struct device *ilkn_ring_dev(const struct ilkn_ring *ring)
 {
-	return ilkn_hw_dev(ring->hw);
+	return ring->dev;
 }
 
 static inline enum dma_data_direction ilkn_dma_dir(enum ilkn_dir dir)
@@ -233,10 +196,11 @@ static inline void ilkn_ring_post(struct ilkn_ring *ring, dma_addr_t dma, u32 le
 				  u8 user)
 {
 	u16 tail = ring->tail;
+	struct ilkn_desc *desc = ilkn_ring_desc(ring, tail);
 
 	if (ring->capacity)
 		ring->capacity[ilkn_ring_index(ring, tail)] = len;
-	*ilkn_ring_desc(ring, tail) = (struct ilkn_desc) {
+	*desc = (struct ilkn_desc) {
 		.addr = cpu_to_le64(dma),
 		.len = cpu_to_le32(len),
 		.flags = cpu_to_le16(flags),
@@ -288,46 +252,6 @@ u16 ilkn_ring_card_head(const struct ilkn_ring *ring);
  * Context: Any.
  */
 void ilkn_ring_update_head(struct ilkn_ring *ring);
-
-/**
- * ilkn_ring_peek() - read and check the completion of the buffer at ring->next
- * @ring: an RX ring that has been started
- * @buffer: where it goes
- *
- * Context: Any.
- * Return: false if there is none yet, or if it raised a fault.
- */
-bool ilkn_ring_peek(struct ilkn_ring *ring, struct ilkn_completion *buffer);
-
-/**
- * ilkn_ring_peek_packet() - the same for a whole packet or gap, from ring->next on
- * @ring: an RX ring that has been started
- * @packet: where it goes; left alone on failure
- *
- * Context: Any.
- * Return: false until all of it has arrived, or if it raised a fault.
- */
-bool ilkn_ring_peek_packet(struct ilkn_ring *ring, struct ilkn_completion *packet);
-
-/**
- * ilkn_ring_arrival() - tell when a packet or a gap arrived
- * @ring: an RX ring, which has not been started again since
- * @completion: from that ring
- *
- * Context: Any.
- * Return: its arrival; the present, if the completion has no time.
- */
-struct ilkn_arrival ilkn_ring_arrival(const struct ilkn_ring *ring,
-				      const struct ilkn_completion *completion);
-
-/**
- * ilkn_ring_stop_arrival() - the same for the gap that stopping a ring leaves
- * @ring: an RX ring that has just been stopped
- *
- * Context: Any.
- * Return: the present.
- */
-struct ilkn_arrival ilkn_ring_stop_arrival(const struct ilkn_ring *ring);
 
 /**
  * ilkn_ring_tx_stamp() - read when a packet left

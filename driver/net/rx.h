@@ -8,6 +8,7 @@
 #define ILKN_XDP_HEADROOM	(XDP_PACKET_HEADROOM + NET_IP_ALIGN)
 #define ILKN_XDP_BUFFER		round_down(SKB_WITH_OVERHEAD(PAGE_SIZE - ILKN_XDP_HEADROOM), 8)
 #define ILKN_XDP_MAX_BUFFERS	(1 + MAX_SKB_FRAGS)
+#define ILKN_RX_COPY_PAGES	8
 
 /**
  * struct ilkn_rx_slot - a descriptor's buffer, which stays until a packet takes it
@@ -32,6 +33,8 @@ struct ilkn_rx_slot {
  * @xdp: the ring was made for XDP, so its buffers have headroom
  * @buffer_size: what each page takes of a packet
  * @packet_bytes: AF_XDP: in the earlier buffers of a packet that has not ended
+ * @copy_pages: small packets are copied to these, in turn
+ * @copy_offset: where the next goes, as if they were adjacent
  * @rxq: describes the pages to XDP
  * @slots: one for each descriptor
  */
@@ -43,6 +46,8 @@ struct ilkn_rx_ring {
 	bool xdp;
 	u32 buffer_size;
 	u32 packet_bytes;
+	struct page *copy_pages[ILKN_RX_COPY_PAGES];
+	u32 copy_offset;
 	struct xdp_rxq_info rxq;
 	struct ilkn_rx_slot slots[];
 };
@@ -67,12 +72,24 @@ static inline u32 ilkn_rx_bytes_in(const struct ilkn_rx_ring *rx,
 static inline void ilkn_rx_sync_for_cpu(struct ilkn_rx_ring *rx,
 					const struct ilkn_completion *packet)
 {
-	u32 i;
+	u32 i = 0;
 
-	for (i = 0; i < packet->buffers; i++)
+	do {
 		dma_sync_single_for_cpu(ilkn_ring_dev(&rx->ring),
 					ilkn_rx_slot(rx, rx->ring.next + i)->dma,
 					ilkn_rx_bytes_in(rx, packet, i), DMA_FROM_DEVICE);
+	} while (unlikely(++i < packet->buffers));
+}
+
+static inline struct page *ilkn_rx_take_page(struct ilkn_rx_ring *rx, struct ilkn_rx_slot *slot)
+{
+	struct page *page = slot->page;
+
+	if (!rx->pool_maps)
+		dma_unmap_page_attrs(ilkn_ring_dev(&rx->ring), slot->dma - ilkn_rx_headroom(rx),
+				     PAGE_SIZE, DMA_FROM_DEVICE, DMA_ATTR_SKIP_CPU_SYNC);
+	slot->page = NULL;
+	return page;
 }
 
 static inline void ilkn_rx_set_hash(struct sk_buff *skb, const struct net_device *dev,
@@ -88,7 +105,6 @@ struct ilkn_rx_ring *ilkn_rx_ring_alloc(struct ilkn_net_queue *queue, u32 size, 
 void ilkn_rx_ring_free(struct ilkn_rx_ring *rx);
 
 /* In NAPI, or while paused */
-struct page *ilkn_rx_take_page(struct ilkn_rx_ring *rx, struct ilkn_rx_slot *slot);
 void ilkn_rx_free_pages(struct ilkn_rx_ring *rx);
 void ilkn_rx_refill(struct ilkn_net_queue *queue);
 int ilkn_rx_receive(struct ilkn_net_queue *queue, int budget);

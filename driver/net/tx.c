@@ -116,8 +116,43 @@ void ilkn_tx_post_slots(struct ilkn_tx_ring *tx, u32 count, u16 last_flags)
 	}
 }
 
-/* Returns the bytes that will go on the wire */
-static int ilkn_tx_post(struct ilkn_net_queue *queue, struct ilkn_tx_ring *tx, struct sk_buff *skb)
+/* One buffer that goes out as it is, as most small packets do */
+static bool ilkn_tx_is_plain(struct ilkn_net_queue *queue, struct sk_buff *skb)
+{
+	return !skb_is_nonlinear(skb) && skb->ip_summed != CHECKSUM_PARTIAL &&
+	       !(skb_shinfo(skb)->tx_flags & SKBTX_HW_TSTAMP) && !queue->stalled &&
+	       !ilkn_netdev_adds_framing(queue->priv) && !ilkn_tapped(&queue->owner);
+}
+
+/* This and the next return the bytes that will go on the wire. */
+static int ilkn_tx_post_plain(struct ilkn_net_queue *queue, struct ilkn_tx_ring *tx,
+			      struct sk_buff *skb)
+{
+	struct device *dev = ilkn_ring_dev(&tx->ring);
+	u32 len = skb->len;
+	dma_addr_t dma;
+
+	if (unlikely(!len || len > READ_ONCE(queue->owner.chan->max_packet)))
+		return -EMSGSIZE;
+	dma = dma_map_single(dev, skb->data, len, DMA_TO_DEVICE);
+	if (dma_mapping_error(dev, dma))
+		return -ENOMEM;
+
+	*ilkn_tx_slot(tx, tx->ring.tail) = (struct ilkn_tx_slot) {
+		.skb = skb,
+		.dma = dma,
+		.len = len,
+		.wire_bytes = len,
+		.wire_packets = 1,
+		.mapping = ILKN_MAPPED_SINGLE,
+		.ends = ILKN_ENDS_SKB,
+	};
+	ilkn_ring_post(&tx->ring, dma, len, ILKN_DESC_EOP, 0);
+	return len;
+}
+
+static noinline int ilkn_tx_post(struct ilkn_net_queue *queue, struct ilkn_tx_ring *tx,
+				 struct sk_buff *skb)
 {
 	bool offloaded = skb->ip_summed == CHECKSUM_PARTIAL;
 	struct ilkn_ring *ring = &tx->ring;
@@ -206,7 +241,8 @@ netdev_tx_t ilkn_tx_xmit(struct sk_buff *skb, struct net_device *dev)
 		return NETDEV_TX_BUSY;
 	}
 
-	bytes = ilkn_tx_post(queue, queue->tx, skb);
+	bytes = ilkn_tx_is_plain(queue, skb) ? ilkn_tx_post_plain(queue, queue->tx, skb) :
+					       ilkn_tx_post(queue, queue->tx, skb);
 	if (unlikely(bytes < 0)) {
 		ilkn_count(&queue->owner.xmit_stats, tx_dropped, 1);
 		dev_kfree_skb_any(skb);

@@ -20,11 +20,13 @@ from vm.testing.guest import Guest
 
 KEYS = ("insns_rx", "insns_tx", "insns_tcp")
 SENDER, RECEIVER = 0, 1
-# Pktgen sleeps between bursts only if they are 100 us apart or more.
-PACKETS, BURST, BURST_NS = 96000, 32, 200000
+# With less than 100 us left until the next burst, pktgen would spin.
+PACKETS, BURST, BURST_NS = 48000, 32, 1000000
 TCP_BYTES, TCP_BLOCK = 32 << 20, 128 << 10
+BOOT_SECONDS = 300
+USER_SPACE = "user space"
 PROFILE = BUILD / "bench-profile.txt"
-PROFILE_LINES = 40
+PROFILE_LINES = 100
 
 
 def _build_plugin(version, folder):
@@ -48,7 +50,7 @@ class Counts:
             (int(address, 16), " ".join(name))
             for address, _, *name in map(str.split, text.splitlines()))
         self._starts = [address for address, _ in symbols]
-        self._names = ["user space", *(name for _, name in symbols)]
+        self._names = [USER_SPACE, *(name for _, name in symbols)]
 
     def _read(self):
         words = array("Q")
@@ -118,13 +120,16 @@ class Loads:
         counts = self.counts.beyond(pktgen(BURST), pktgen(BURST + PACKETS))
         received = self._received(card) - before - 2 * BURST
         self.guest.run(f"ip -n ns1 link set {card} promisc off")
+        for count in counts:
+            del count[USER_SPACE]
         return {"insns_tx": (counts[SENDER], PACKETS),
                 "insns_rx": (counts[RECEIVER], received)}
 
     def tcp(self, card):
         iperf3 = (f"ip netns exec ns0 iperf3 -i 0 -A {SENDER},{RECEIVER} "
                   f"-c {self._use(card)} -n")
-        self.guest.run(f"{iperf3} {TCP_BLOCK}")
+        # Pools and caches fill during this.
+        self.guest.run(f"{iperf3} {TCP_BYTES // 2}", timeout=300)
         sender, receiver = self.counts.beyond(
             f"{iperf3} {TCP_BLOCK}", f"{iperf3} {TCP_BLOCK + TCP_BYTES}")
         sender.update(receiver)
@@ -168,7 +173,7 @@ def measure(arguments):
             "-icount", "shift=0", "-plugin",
             f"{_build_plugin(arguments.qemu, folder)},counts={folder}/counts"))
         with closing(Machine(built, counting, folder)) as machine:
-            machine.wait_for_boot()
+            machine.wait_for_boot(BOOT_SECONDS)
             guest = Guest(machine, arguments.kernel, folder)
             machine.load_module()
             samples = _run_rounds(Loads(guest, folder / "counts"), arguments)

@@ -52,12 +52,12 @@ void perf_rings_open(struct perf_job *job, struct perf_stream *stream, const str
 	char *path = node_path(port, stream->channel);
 	bool packed = job->method == PERF_PACKED;
 	uint32_t page = getpagesize();
-	size_t size;
+	size_t size, most_bytes = packed ? HUGE_PAGE : PINNED_BYTES;
 
 	stream->buffer_size = choose_buffer_size(job);
 	stream->buffers = MAX_BUFFERS;
 	while (stream->buffers > (packed ? MIN_PACKED_BUFFERS : MIN_BUFFERS) &&
-	       job->channels * stream->buffers * stream->buffer_size > PINNED_BYTES / (1 + packed))
+	       job->channels * stream->buffers * stream->buffer_size > most_bytes)
 		stream->buffers /= 2;
 
 	size = roundup((size_t)stream->buffers * stream->buffer_size, page);
@@ -126,7 +126,7 @@ bool perf_rings_step(struct perf_job *job, struct perf_stream *stream)
 			perf_fail(stream, done->error);
 		else if (job->sends)
 			perf_count_sent(job, stream, done->length);
-		else if (job->method == PERF_PACKED && !done->error)
+		else if (job->method == PERF_PACKED)
 			receive_records(job, stream, stream->memory + done->offset);
 		else
 			receive(job, stream, done);

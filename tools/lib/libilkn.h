@@ -92,7 +92,8 @@ unsigned int ilkn_next_batch(struct ilkn_queue *queue, struct ilkn_outcome *outc
 /*
  * In packed rings that receive: the next record of the buffer that ilkn_next() last returned,
  * good until the next call; or NULL, without errno. @buffer is where the program sees that buffer.
- * The outcome's offset is that of the record's data. From version 1.1.
+ * The outcome's offset is that of the record's data. A buffer that has an error is one record
+ * with that error. From version 1.1.
  */
 const struct ilkn_outcome *ilkn_next_record(struct ilkn_queue *queue, const void *buffer);
 

@@ -45,6 +45,8 @@ const struct ilkn_outcome *ilkn_next_record(struct ilkn_queue *queue, const void
 	struct ilkn_record record = {};
 	uint32_t length;
 
+	if (queue->spans && queue->outcome.error && !queue->next_record++)
+		return &queue->outcome;
 	if (!queue->spans || at >= queue->outcome.length)
 		return NULL;
 

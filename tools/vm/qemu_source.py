@@ -52,6 +52,14 @@ def _fix_stale_section(tree: Path) -> None:
         tlb.write_text(tlb.read_text().replace(old, new))
 
 
+def _fix_plugin_cpu_index(tree: Path) -> None:
+    """QEMU 10 takes vCPUs that share a thread for one, and then crashes."""
+    if version_of(tree) >= (10, 0):
+        _insert_before(tree / "accel/tcg/plugin-gen.c",
+                       "!tcg_cflags_has(current_cpu, CF_PARALLEL)",
+                       "!CPU_NEXT(first_cpu) && ")
+
+
 @dataclass(frozen=True)
 class DebianSource:
     """The source package of one of Debian's releases."""
@@ -67,6 +75,7 @@ class DebianSource:
         debian.release(self.meson_release).unpack_source("qemu", tree)
         _fix_stale_int3(tree)
         _fix_stale_section(tree)
+        _fix_plugin_cpu_index(tree)
 
 
 @dataclass(frozen=True)

@@ -163,7 +163,7 @@ def a_bad_record_ends_its_request_and_no_other():
     assert not polled(rx, 0.2)
 
 
-def a_gap_is_a_record_and_a_reset_is_a_result():
+def a_gap_is_a_record():
     sh("ilknctl channel set ilkn1 1 max-packet 6000")
     tx, rx = writer(1), _Queue(1, RECEIVE, delay=1000)
     rx.post_pages(16)
@@ -172,7 +172,7 @@ def a_gap_is_a_record_and_a_reset_is_a_result():
     assert [(record.data, record.error) for record in rx.packets(3)] == [
         (b"a", 0), (b"", EBADMSG), (b"b", 0)]
     write_file(f"{pci_folder(1)}/reset", "1")
-    until(lambda: (done := rx.outcome()).error == EBADMSG and not done.length)
+    assert [record.error for record in rx.records()] == [EBADMSG]
 
 
 def the_library_does_not_trust_a_record():
@@ -231,7 +231,7 @@ def wrong_setups_are_refused():
     queue = _Queue(2, RECEIVE)
     for offset, length in (4, 2048), (0, 1016), (0, 2044):
         queue.submit(offset, length)
-        assert queue.outcome().error == EINVAL
+        assert [record.error for record in queue.records()] == [EINVAL]
 
 
 def a_huge_page_is_one_buffer(count):

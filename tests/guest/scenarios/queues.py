@@ -104,7 +104,7 @@ def two_flows_are_on_two_cpus_with_their_hashes():
     sh(f"ethtool -N {NAME} rx-flow-hash udp4 sd")
     assert "L4" not in _ethtool(f"-n {NAME} rx-flow-hash udp4")
     _which_gets([_socket(HASH, _toeplitz(ADDRESSES))], far, _udp(0))
-    sh(f"! ethtool -N {NAME} rx-flow-hash tcp4 sd 2>/dev/null")
+    assert "Invalid" in _ethtool(f"-N {NAME} rx-flow-hash tcp4 sd 2>&1")
     sh(f"ethtool -K {NAME} rxhash off")
     _which_gets([_socket(HASH, 0)], far, _udp(0))
 

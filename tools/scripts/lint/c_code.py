@@ -14,6 +14,8 @@ from .checks import Checks, project_files
 CLANG_TIDY = ["clang-tidy", "--quiet", f"--config-file={CHECKOUT}/.clang-tidy"]
 # QEMU chose these for gcc, and clang 14 lacks some.
 GCC_ONLY = ("-W", "-ftrivial-auto-var-init", "-fzero-call-used-regs")
+# It needs the header of a QEMU that has plugins; see check_ports().
+TCG_PLUGIN = "tests/bench/insns.c"
 # Advice that holds only inside the kernel
 KERNEL_ONLY_RULES = ",".join([
     "ARRAY_SIZE", "AVOID_EXTERNS", "BIT_MACRO", "CAMELCASE", "CONST_STRUCT",
@@ -76,7 +78,7 @@ def check_tools(checks: Checks, _: str | None) -> None:
     flags = shlex.split(run_quietly(["make", "--silent",
                                      "print-program-flags"], CHECKOUT))
     sources = project_files("tools/*.c", "tests/*.c", "qemu-device/*.c",
-                            ":!qemu-device/qemu")
+                            ":!qemu-device/qemu", f":!{TCG_PLUGIN}")
     checks.run("compiler warnings", [
         ["cc", *flags, "-O2", "-Werror", "-c", name, "-o", "/dev/null"]
         for name in sources])
