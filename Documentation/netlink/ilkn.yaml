@@ -231,7 +231,7 @@ attribute-sets:
       -
         name: tx-queued
         type: u32
-        doc: Descriptors that wait to be sent.
+        doc: Descriptors that wait to be sent, and packets that wait for one.
       -
         name: rx-fifo-level
         type: u32

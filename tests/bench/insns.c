@@ -5,7 +5,9 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <qemu-plugin.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -22,16 +24,11 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
 static struct block *blocks;
 static GHashTable *block_by_address;
-static struct block *running[VCPUS];
-/* A block can be left halfway, as at a register access, so its length would be too much. */
-static qemu_plugin_u64 executed;
 
-static void enter_block(unsigned int vcpu, void *block)
+/* A block can be left halfway, as at a register access, so adding its length would be too much. */
+static void count_instruction(unsigned int vcpu, void *block)
 {
-	if (running[vcpu])
-		running[vcpu]->instructions[vcpu] += qemu_plugin_u64_get(executed, vcpu);
-	qemu_plugin_u64_set(executed, vcpu, 0);
-	running[vcpu] = block;
+	((struct block *)block)->instructions[vcpu]++;
 }
 
 /* With -icount, there is only one thread. */
@@ -47,11 +44,10 @@ static void translate_block(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 		block->address = address;
 		g_hash_table_insert(block_by_address, &block->address, block);
 	}
-	qemu_plugin_register_vcpu_tb_exec_cb(tb, enter_block, QEMU_PLUGIN_CB_NO_REGS, block);
 	for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++)
-		qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(qemu_plugin_tb_get_insn(tb, i),
-								    QEMU_PLUGIN_INLINE_ADD_U64,
-								    executed, 1);
+		qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_tb_get_insn(tb, i),
+						       count_instruction, QEMU_PLUGIN_CB_NO_REGS,
+						       block);
 }
 
 int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_t *info, int argc, char **argv)
@@ -71,7 +67,6 @@ int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_t *info, int argc, 
 
 	blocks->address = 1;
 	block_by_address = g_hash_table_new(g_int64_hash, g_int64_equal);
-	executed = qemu_plugin_scoreboard_u64(qemu_plugin_scoreboard_new(sizeof(uint64_t)));
 	qemu_plugin_register_vcpu_tb_trans_cb(id, translate_block);
 	return 0;
 }

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.contract import hw
+
 SCENARIOS = Path(__file__).with_name("scenarios")
 FOR_EVER = 0
 DRIVER = "/sys/bus/pci/drivers/ilkn"
@@ -78,6 +80,14 @@ def wait_for_link(guest):
 
 def set_both(guest, settings):
     guest.run(f"ilknctl set ilkn0 {settings}; ilknctl set ilkn1 {settings}")
+    wait_for_link(guest)
+
+
+def take_packing_away(guest):
+    guest.run(unbind("b"))
+    guest.fault("b", f"stuck={hw.REG_CAP_FEATURES}:"
+                     f"{hw.FEATURE_CLOCK | hw.FEATURE_RX_STAMP}")
+    guest.run(bind("b"))
     wait_for_link(guest)
 
 

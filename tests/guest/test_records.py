@@ -3,19 +3,10 @@
 
 import pytest
 
-from cards import (ask, bind, card_property, run_scenario, scenarios_in,
-                   small_cards, unbind, wait_for_link)
-from harness.contract import hw
+from cards import (ask, card_property, run_scenario, scenarios_in,
+                   small_cards, take_packing_away)
 
 pytestmark = small_cards
-
-
-def take_packing_away(guest):
-    guest.run(unbind("b"))
-    guest.fault("b", f"stuck={hw.REG_CAP_FEATURES}:"
-                     f"{hw.FEATURE_CLOCK | hw.FEATURE_RX_STAMP}")
-    guest.run(bind("b"))
-    wait_for_link(guest)
 
 
 @pytest.mark.any_kernel

@@ -7,7 +7,7 @@ import pytest
 
 from cards import (add_hosts, bind, card_property, eventually, exchange, link,
                    pci_folder, ping, refusal, run_scenario, small_cards,
-                   unbind, wait_for_link)
+                   take_packing_away, unbind, wait_for_link)
 from harness.contract import hw
 from workload import Streams, Workload, inject_aer, wait_for_log
 
@@ -65,6 +65,8 @@ def test_impossible_reports_cost_a_reset_and_no_packet_is_damaged(guest):
     streams = Streams(guest)
     lies = [("length:4097", COMPLETION), ("length:0", COMPLETION),
             ("length:0xffffffff", COMPLETION), ("flags:0x81", COMPLETION),
+            ("record:0", COMPLETION), ("record:4065", COMPLETION),
+            ("record:0xffffffff", COMPLETION),
             ("flags:0", COMPLETION), ("rx-head:20000", HEAD),
             ("rx-head:0x8000", HEAD), ("tx-head:20000", HEAD),
             ("tx-head:0xf000", HEAD),
@@ -173,4 +175,6 @@ def test_dead_card_is_hardly_read(guest, event):
 
 
 def test_overstated_length_shows_no_stale_bytes(guest):
+    """In a packed buffer, the zeros would be an impossible record."""
+    take_packing_away(guest)
     run_scenario(guest, "overstated", "shows_only_zeros")

@@ -14,7 +14,7 @@ from .checks import Checks, project_files
 CLANG_TIDY = ["clang-tidy", "--quiet", f"--config-file={CHECKOUT}/.clang-tidy"]
 # QEMU chose these for gcc, and clang 14 lacks some.
 GCC_ONLY = ("-W", "-ftrivial-auto-var-init", "-fzero-call-used-regs")
-# It needs the header of a QEMU that has plugins; see check_ports().
+# It needs a header of QEMU's, so check_qemu() has it.
 TCG_PLUGIN = "tests/bench/insns.c"
 # Advice that holds only inside the kernel
 KERNEL_ONLY_RULES = ",".join([
@@ -48,6 +48,11 @@ def _compiler_flags(command: str) -> list[str]:
     return words[1:words.index("-MD")]
 
 
+def _program_flags() -> list[str]:
+    return shlex.split(run_quietly(["make", "--silent", "print-program-flags"],
+                                   CHECKOUT))
+
+
 def check_qemu(checks: Checks, version: str | None) -> None:
     tree = qemu_build.SharedTree(qemu_source.choose(version))
     with tree.built_with(qemu_source.card_files()):
@@ -69,14 +74,16 @@ def check_qemu(checks: Checks, version: str | None) -> None:
             [*CLANG_TIDY, name, "--", "-w",
              *(flag for flag in flags[name] if not flag.startswith(GCC_ONLY))]
             for name in flags if "/ilkn/qemu/" in name], tree.objects)
+        checks.run("clang-tidy on the TCG plugin", [
+            [*CLANG_TIDY, TCG_PLUGIN, "--", *_program_flags(), "-w",
+             "-isystem", tree.source / "include/qemu"]])
 
 
 def check_tools(checks: Checks, _: str | None) -> None:
     checks.run("checkpatch on tools and tests", checkpatch.commands(
         project_files("tools/*.[ch]", "tests/*.[ch]"),
         "--strict", f"--ignore={KERNEL_ONLY_RULES}"))
-    flags = shlex.split(run_quietly(["make", "--silent",
-                                     "print-program-flags"], CHECKOUT))
+    flags = _program_flags()
     sources = project_files("tools/*.c", "tests/*.c", "qemu-device/*.c",
                             ":!qemu-device/qemu", f":!{TCG_PLUGIN}")
     checks.run("compiler warnings", [
