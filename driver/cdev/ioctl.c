@@ -43,9 +43,29 @@ static int ilkn_ioctl_set_options(struct ilkn_file *file, const void __user *fro
 	return 0;
 }
 
-static int ilkn_ioctl_set_depth(struct ilkn_file *file, const void __user *from, size_t size)
+static int ilkn_ioctl_set_pages(struct ilkn_file *file, enum ilkn_dir dir, u32 pages)
 {
 	struct ilkn_port *port = file->chan->port;
+	LIST_HEAD(stock);
+	int err;
+
+	do {
+		err = ilkn_pages_stock(dir == ILKN_TX ? &file->writer->queue.pages :
+							&file->reader->pages, pages, &stock);
+		if (!err && dir == ILKN_TX) {
+			mutex_lock(&port->lock);
+			err = ilkn_writer_set_pages(file->writer, pages, &stock);
+			mutex_unlock(&port->lock);
+		} else if (!err) {
+			err = ilkn_reader_set_pages(file->reader, pages, &stock);
+		}
+		ilkn_pages_free_stock(&stock);
+	} while (err == -EAGAIN);
+	return err;
+}
+
+static int ilkn_ioctl_set_depth(struct ilkn_file *file, const void __user *from, size_t size)
+{
 	struct ilkn_depth depth;
 	int err;
 
@@ -59,13 +79,10 @@ static int ilkn_ioctl_set_depth(struct ilkn_file *file, const void __user *from,
 	if ((depth.rx_bytes && !file->reader) || (depth.tx_bytes && !file->writer))
 		return -EBADF;
 
-	if (depth.tx_bytes) {
-		mutex_lock(&port->lock);
-		err = ilkn_writer_set_depth(file->writer, depth.tx_bytes);
-		mutex_unlock(&port->lock);
-	}
+	if (depth.tx_bytes)
+		err = ilkn_ioctl_set_pages(file, ILKN_TX, ilkn_tx_queue_pages(depth.tx_bytes));
 	if (!err && depth.rx_bytes)
-		err = ilkn_reader_set_depth(file->reader, depth.rx_bytes);
+		err = ilkn_ioctl_set_pages(file, ILKN_RX, DIV_ROUND_UP(depth.rx_bytes, PAGE_SIZE));
 	return err;
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The pages in which a file that copies keeps its queue. */
 
+#include <linux/sched/signal.h>
+
 #include "core/memory.h"
 
 #include "pages.h"
@@ -8,6 +10,7 @@
 void ilkn_pages_init(struct ilkn_pages *pages, struct ilkn_endpoint *ep)
 {
 	pages->ep = ep;
+	pages->node = dev_to_node(ilkn_port_dev(ep->port));
 	INIT_LIST_HEAD(&pages->spare);
 }
 
@@ -15,33 +18,77 @@ void ilkn_pages_init(struct ilkn_pages *pages, struct ilkn_endpoint *ep)
  * The page starts out zeroed and serves one channel, so even a card that
  * overstates a length shows the reader nothing of anyone else's.
  */
-int ilkn_pages_add(struct ilkn_pages *pages)
+static struct ilkn_page *ilkn_page_alloc(int node)
+{
+	struct ilkn_page *new = kmalloc_node(sizeof(*new), ILKN_GFP_ACCOUNT, node);
+	struct page *page = new ? alloc_pages_node(node, ILKN_GFP_ACCOUNT | __GFP_ZERO, 0) : NULL;
+
+	if (!page) {
+		kfree(new);
+		return NULL;
+	}
+	new->bytes = page_address(page);
+	INIT_LIST_HEAD(&new->node);
+	return new;
+}
+
+static void ilkn_page_free(struct ilkn_page *page)
+{
+	list_del(&page->node);
+	free_page((unsigned long)page->bytes);
+	kfree(page);
+	cond_resched();
+}
+
+int ilkn_pages_stock(const struct ilkn_pages *pages, u32 wanted, struct list_head *stock)
+{
+	u32 count = READ_ONCE(pages->count);
+
+	if (wanted > count && !ilkn_memory_available(wanted - count))
+		return -ENOMEM;
+
+	for (; count < wanted; count++) {
+		struct ilkn_page *page;
+
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		/* Others may be doing the same */
+		page = ilkn_memory_available(1) ? ilkn_page_alloc(pages->node) : NULL;
+		if (!page)
+			return -ENOMEM;
+		list_add(&page->node, stock);
+		cond_resched();
+	}
+	return 0;
+}
+
+void ilkn_pages_free_stock(struct list_head *stock)
+{
+	while (!list_empty(stock))
+		ilkn_page_free(list_first_entry(stock, struct ilkn_page, node));
+}
+
+/* Frees the page if it fails. */
+static int ilkn_pages_adopt(struct ilkn_pages *pages, struct ilkn_page *page)
 {
 	struct device *dev = ilkn_port_dev(pages->ep->port);
-	struct ilkn_page *new;
-	struct page *page;
 
-	new = kmalloc_node(sizeof(*new), ILKN_GFP_ACCOUNT, dev_to_node(dev));
-	if (!new)
+	page->dma = dma_map_single(dev, page->bytes, PAGE_SIZE, ilkn_dma_dir(pages->ep->dir));
+	if (dma_mapping_error(dev, page->dma)) {
+		ilkn_page_free(page);
 		return -ENOMEM;
-	page = alloc_pages_node(dev_to_node(dev), ILKN_GFP_ACCOUNT | __GFP_ZERO, 0);
-	if (!page)
-		goto err_free;
-	new->dma = dma_map_page(dev, page, 0, PAGE_SIZE, ilkn_dma_dir(pages->ep->dir));
-	if (dma_mapping_error(dev, new->dma))
-		goto err_free_page;
-
-	new->bytes = page_address(page);
-	list_add(&new->node, &pages->spare);
+	}
+	list_move(&page->node, &pages->spare);
 	pages->spare_count++;
 	WRITE_ONCE(pages->count, pages->count + 1);
 	return 0;
+}
 
-err_free_page:
-	__free_page(page);
-err_free:
-	kfree(new);
-	return -ENOMEM;
+int ilkn_pages_add(struct ilkn_pages *pages)
+{
+	struct ilkn_page *page = ilkn_page_alloc(pages->node);
+
+	return page ? ilkn_pages_adopt(pages, page) : -ENOMEM;
 }
 
 static void ilkn_pages_trim(struct ilkn_pages *pages)
@@ -49,14 +96,11 @@ static void ilkn_pages_trim(struct ilkn_pages *pages)
 	while (pages->count > pages->wanted && pages->spare_count) {
 		struct ilkn_page *page = list_first_entry(&pages->spare, struct ilkn_page, node);
 
-		list_del(&page->node);
 		pages->spare_count--;
 		WRITE_ONCE(pages->count, pages->count - 1);
-		dma_unmap_page(ilkn_port_dev(pages->ep->port), page->dma, PAGE_SIZE,
-			       ilkn_dma_dir(pages->ep->dir));
-		free_page((unsigned long)page->bytes);
-		kfree(page);
-		cond_resched();
+		dma_unmap_single(ilkn_port_dev(pages->ep->port), page->dma, PAGE_SIZE,
+				 ilkn_dma_dir(pages->ep->dir));
+		ilkn_page_free(page);
 	}
 }
 
@@ -73,15 +117,20 @@ void ilkn_pages_put_all(struct ilkn_pages *pages, struct list_head *list)
 		ilkn_pages_put(pages, list_first_entry(list, struct ilkn_page, node));
 }
 
-int ilkn_pages_resize(struct ilkn_pages *pages, u32 wanted)
+int ilkn_pages_resize(struct ilkn_pages *pages, u32 wanted, struct list_head *stock)
 {
 	int err = 0;
 
-	if (wanted > pages->count && !ilkn_memory_available(wanted - pages->count))
+	if (!stock && wanted > pages->count && !ilkn_memory_available(wanted - pages->count))
 		return -ENOMEM;
 
 	while (!err && pages->count < wanted) {
-		err = ilkn_pages_add(pages);
+		if (!stock)
+			err = ilkn_pages_add(pages);
+		else if (list_empty(stock))
+			err = -EAGAIN;
+		else
+			err = ilkn_pages_adopt(pages, list_first_entry(stock, struct ilkn_page, node));
 		cond_resched();
 	}
 	if (!err)

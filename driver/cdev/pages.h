@@ -24,6 +24,7 @@ struct ilkn_page {
 /**
  * struct ilkn_pages - all of an endpoint's pages
  * @ep: the endpoint
+ * @node: the card's NUMA node
  * @spare: those that are not in use
  * @spare_count: their number
  * @count: all of them
@@ -31,6 +32,7 @@ struct ilkn_page {
  */
 struct ilkn_pages {
 	struct ilkn_endpoint *ep;
+	int node;
 	struct list_head spare;
 	u32 spare_count;
 	u32 count;
@@ -51,8 +53,16 @@ void ilkn_pages_init(struct ilkn_pages *pages, struct ilkn_endpoint *ep);
 void ilkn_pages_put(struct ilkn_pages *pages, struct ilkn_page *page);
 void ilkn_pages_put_all(struct ilkn_pages *pages, struct list_head *list);
 
-/* These return 0, or -ENOMEM and change nothing. The first goes beyond @wanted. */
+/*
+ * A cgroup that is over memory.high sleeps for seconds in an allocation. So the pages for a
+ * large rise are first put on a list, @stock, with no lock held. The caller frees what is left.
+ */
+int ilkn_pages_stock(const struct ilkn_pages *pages, u32 wanted, struct list_head *stock);
+void ilkn_pages_free_stock(struct list_head *stock);
+
+/* Goes beyond @wanted. Returns 0 or -ENOMEM. */
 int ilkn_pages_add(struct ilkn_pages *pages);
-int ilkn_pages_resize(struct ilkn_pages *pages, u32 wanted);
+/* Returns 0; or changes nothing, and returns -ENOMEM, or -EAGAIN if a given @stock is too small. */
+int ilkn_pages_resize(struct ilkn_pages *pages, u32 wanted, struct list_head *stock);
 
 #endif /* _ILKN_CDEV_PAGES_H */

@@ -59,7 +59,7 @@ void ilkn_reader_refill(struct ilkn_reader *reader)
 		return;
 
 	while (reader->pages.spare_count && ilkn_ring_room(ring) &&
-	       (reader->has_had_data || !ilkn_ring_used(ring))) {
+	       (reader->posts_all || !ilkn_ring_used(ring))) {
 		struct ilkn_page *page = ilkn_pages_take(&reader->pages, &reader->posted);
 
 		dma_sync_single_for_device(ilkn_ring_dev(ring), page->dma, PAGE_SIZE,
@@ -84,7 +84,7 @@ void ilkn_reader_collect(struct ilkn_reader *reader)
 			dma_sync_single_for_cpu(ilkn_ring_dev(ring), page->dma, buffer.len,
 						DMA_FROM_DEVICE);
 		list_move_tail(&page->node, &reader->filled);
-		reader->has_had_data = true;
+		reader->posts_all = true;
 		ring->next++;
 	}
 }
@@ -292,7 +292,7 @@ static void ilkn_reader_remove(struct ilkn_owner *owner)
 	ilkn_reader_stop(owner);
 	ilkn_endpoint_release(&reader->ep);
 	mutex_lock(&reader->ep.lock);
-	ilkn_pages_resize(&reader->pages, 0);
+	ilkn_pages_resize(&reader->pages, 0, NULL);
 	mutex_unlock(&reader->ep.lock);
 }
 
@@ -321,12 +321,14 @@ struct ilkn_reader *ilkn_reader_open(struct ilkn_channel *chan)
 	INIT_LIST_HEAD(&reader->filled);
 
 	err = ilkn_endpoint_claim(&reader->ep, ILKN_FILE_PAGES * (packed ? 2 : 1)) ?:
-	      ilkn_pages_resize(&reader->pages, ILKN_FILE_PAGES);
+	      ilkn_pages_resize(&reader->pages, ILKN_FILE_PAGES, NULL);
 	if (err) {
 		ilkn_reader_close(reader);
 		return ERR_PTR(err);
 	}
 
+	/* Without flow control, the peer would not wait for more pages */
+	reader->posts_all = !chan->has_tx_entry;
 	ilkn_ring_set_packed(&reader->ep.ring, packed);
 	if (chan->port->running)
 		ilkn_reader_start(&reader->ep.owner);
@@ -341,13 +343,13 @@ void ilkn_reader_close(struct ilkn_reader *reader)
 	kfree_rcu(reader, ep.rcu);
 }
 
-int ilkn_reader_set_depth(struct ilkn_reader *reader, u32 bytes)
+int ilkn_reader_set_pages(struct ilkn_reader *reader, u32 pages, struct list_head *stock)
 {
 	int err = -ENODEV;
 
 	mutex_lock(&reader->ep.lock);
 	if (reader->ep.claimed)
-		err = ilkn_pages_resize(&reader->pages, DIV_ROUND_UP(bytes, PAGE_SIZE));
+		err = ilkn_pages_resize(&reader->pages, pages, stock);
 	if (!err && reader->ep.ring.running) {
 		ilkn_reader_collect(reader);
 		ilkn_reader_refill(reader);

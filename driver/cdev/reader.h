@@ -11,7 +11,7 @@
  * @pages: all its pages
  * @posted: those that are in the ring, in its order
  * @filled: those that the card has completed, likewise
- * @has_had_data: until it has, only one page is posted, so that the rest can be freed
+ * @posts_all: until data comes, only one page is posted, so that the rest can be freed
  * @at: where the next record starts in the first page of @filled
  * @packet: the next to be read, if it has buffers
  * @next_at: where the record after it starts, in its last page
@@ -29,7 +29,7 @@ struct ilkn_reader {
 	struct ilkn_pages pages;
 	struct list_head posted;
 	struct list_head filled;
-	bool has_had_data;
+	bool posts_all;
 	u32 at;
 	struct ilkn_completion packet;
 	u32 next_at;
@@ -53,7 +53,7 @@ struct ilkn_reader *ilkn_reader_open(struct ilkn_channel *chan);
 void ilkn_reader_close(struct ilkn_reader *reader);
 
 /* These take ep.lock */
-int ilkn_reader_set_depth(struct ilkn_reader *reader, u32 bytes);
+int ilkn_reader_set_pages(struct ilkn_reader *reader, u32 pages, struct list_head *stock);
 int ilkn_reader_set_batch(struct ilkn_reader *reader, bool batch);
 
 /*

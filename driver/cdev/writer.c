@@ -67,12 +67,12 @@ static void ilkn_writer_stop(struct ilkn_owner *owner)
 	ilkn_writer_stop_ring(ilkn_owner_writer(owner), true);
 }
 
-static int ilkn_writer_resize(struct ilkn_writer *writer, u32 pages)
+static int ilkn_writer_resize(struct ilkn_writer *writer, u32 pages, struct list_head *stock)
 {
 	int err;
 
 	mutex_lock(&writer->ep.lock);
-	err = ilkn_pages_resize(&writer->queue.pages, pages);
+	err = ilkn_pages_resize(&writer->queue.pages, pages, stock);
 	mutex_unlock(&writer->ep.lock);
 	return err;
 }
@@ -84,7 +84,7 @@ static void ilkn_writer_remove(struct ilkn_owner *owner)
 
 	ilkn_writer_stop_ring(writer, false);
 	ilkn_endpoint_release(&writer->ep);
-	ilkn_writer_resize(writer, 0);
+	ilkn_writer_resize(writer, 0, NULL);
 	if (writer->closed)
 		kfree_rcu(writer, ep.rcu);
 }
@@ -229,16 +229,15 @@ static int ilkn_writer_check_limit(struct ilkn_channel *chan, unsigned long page
 	return -ENOBUFS;
 }
 
-int ilkn_writer_set_depth(struct ilkn_writer *writer, u32 bytes)
+int ilkn_writer_set_pages(struct ilkn_writer *writer, u32 pages, struct list_head *stock)
 {
-	u32 pages = ilkn_tx_queue_pages(bytes);
 	int err = 0;
 
 	if (!writer->ep.claimed)
 		return -ENODEV;
 	if (pages > READ_ONCE(writer->queue.pages.count))
 		err = ilkn_writer_check_limit(writer->ep.owner.chan, pages);
-	err = err ?: ilkn_writer_resize(writer, pages);
+	err = err ?: ilkn_writer_resize(writer, pages, stock);
 	ilkn_endpoint_wake(&writer->ep);
 	return err;
 }
@@ -260,7 +259,7 @@ static struct ilkn_writer *ilkn_writer_reopen(struct ilkn_writer *writer)
 
 	if (ilkn_port_gone(writer->ep.port))
 		return ERR_PTR(-ENODEV);
-	err = ilkn_writer_set_depth(writer, ILKN_DEFAULT_DEPTH);
+	err = ilkn_writer_set_pages(writer, ilkn_tx_queue_pages(ILKN_DEFAULT_DEPTH), NULL);
 	if (err)
 		return ERR_PTR(err);
 
@@ -293,7 +292,7 @@ struct ilkn_writer *ilkn_writer_open(struct ilkn_channel *chan)
 	ilkn_tx_queue_init(&writer->queue, &writer->ep);
 
 	err = ilkn_endpoint_claim(&writer->ep, ILKN_WRITER_RING) ?:
-	      ilkn_writer_set_depth(writer, ILKN_DEFAULT_DEPTH);
+	      ilkn_writer_set_pages(writer, ilkn_tx_queue_pages(ILKN_DEFAULT_DEPTH), NULL);
 	if (err) {
 		ilkn_writer_close(writer);
 		return ERR_PTR(err);
@@ -314,7 +313,7 @@ void ilkn_writer_close(struct ilkn_writer *writer)
 	/* First, so that the event for what is still queued finds it so */
 	WRITE_ONCE(writer->closed, true);
 	/* It keeps each page only while that holds data */
-	ilkn_writer_resize(writer, 0);
+	ilkn_writer_resize(writer, 0, NULL);
 	if (ilkn_writer_drain(writer))
 		ilkn_writer_update_state(writer);
 }

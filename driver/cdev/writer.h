@@ -22,7 +22,7 @@ struct ilkn_writer {
 /* Under port->lock */
 struct ilkn_writer *ilkn_writer_open(struct ilkn_channel *chan);
 void ilkn_writer_close(struct ilkn_writer *writer);
-int ilkn_writer_set_depth(struct ilkn_writer *writer, u32 bytes);
+int ilkn_writer_set_pages(struct ilkn_writer *writer, u32 pages, struct list_head *stock);
 
 /* Takes ep.lock */
 bool ilkn_writer_disable_if_empty(struct ilkn_writer *writer);

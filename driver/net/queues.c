@@ -244,7 +244,7 @@ static int ilkn_queues_rebuild(struct ilkn_netdev *priv, u32 count, const u32 *s
 	ilkn_queues_enable_napi(priv, before, count);
 	rings = ilkn_rings_alloc(priv, count, size, prog);
 	if (rings)
-		err = netif_set_real_num_queues(priv->dev, count, count);
+		err = netif_set_real_num_queues(priv->dev, max(before, count), max(before, count));
 	if (err) {
 		ilkn_queues_disable_napi(priv, before, count);
 	} else {
@@ -252,6 +252,8 @@ static int ilkn_queues_rebuild(struct ilkn_netdev *priv, u32 count, const u32 *s
 		ilkn_queues_swap_rings(priv, count, rings, prog);
 		mutex_unlock(&priv->port->lock);
 		ilkn_queues_disable_napi(priv, count, before);
+		/* Only now can no packet come from a queue that goes. A fall cannot fail. */
+		netif_set_real_num_queues(priv->dev, count, count);
 		ilkn_queues_announce(priv);
 	}
 	if (rings)

@@ -98,6 +98,9 @@ static inline void ilkn_rx_set_hash(struct sk_buff *skb, const struct net_device
 	if (packet->hash_type && dev->features & NETIF_F_RXHASH)
 		skb_set_hash(skb, packet->hash, packet->hash_type == ILKN_HASH_L4 ?
 						PKT_HASH_TYPE_L4 : PKT_HASH_TYPE_L3);
+	else
+		/* An skb that GRO has given back keeps its hash */
+		skb_clear_hash(skb);
 }
 
 /* It comes with all its pages, so that starting it cannot fail. */

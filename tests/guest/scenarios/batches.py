@@ -2,10 +2,11 @@
 """Inside the guest: an ordinary file's batch mode, and its queue's depth."""
 
 import ctypes
-import mmap
 import os
+import signal
 import struct
 import time
+from contextlib import contextmanager
 from errno import EAGAIN, EBADF, EFAULT, EINVAL, EMSGSIZE
 
 from channel_files import (MAX_PACKET, bytes_ready, counters, fails, fill, get,
@@ -182,28 +183,52 @@ def a_readers_depth_decides_what_it_holds():
         assert read(rx) == packet
 
 
-def a_shallow_file_takes_little_memory():
-    group = "/tmp/cgroup/shallow"
+@contextmanager
+def _cgroup():
+    group = "/tmp/cgroup/depth"
     sh("mkdir -p /tmp/cgroup && mount -t cgroup2 none /tmp/cgroup && "
        f"echo +memory >/tmp/cgroup/cgroup.subtree_control && mkdir {group}")
+    try:
+        yield group
+    finally:
+        sh(f"rmdir {group}; umount /tmp/cgroup")
 
-    def charged():
-        with open(f"{group}/memory.current") as file:
-            return int(file.read())
 
-    def in_the_cgroup():
+def _number_in(path, name=""):
+    with open(path) as file:
+        return int(next(line for line in file
+                        if line.startswith(name)).split()[-1])
+
+
+def a_shallow_file_takes_little_memory():
+    def open_and_lower():
         write_file(f"{group}/cgroup.procs", "0")
         files = [os.open(f"/dev/ilkn0/ch{number}", os.O_RDWR)
                  for number in range(8)]
-        deep = charged()
+        deep = _number_in(f"{group}/memory.current")
         for fd in files:
-            _set_depth(fd, mmap.PAGESIZE, mmap.PAGESIZE)
-        until(lambda: deep - charged() > len(files) * 100 * PAGE)
+            _set_depth(fd, PAGE, PAGE)
+        until(lambda: deep - _number_in(f"{group}/memory.current")
+              > len(files) * 100 * PAGE)
 
-    try:
-        in_child(in_the_cgroup)()
-    finally:
-        sh(f"rmdir {group}; umount /tmp/cgroup")
+    with _cgroup() as group:
+        in_child(open_and_lower)()
+
+
+def a_throttled_cgroup_holds_up_nobody_else():
+    def deepen():
+        write_file(f"{group}/cgroup.procs", "0")
+        _set_depth(tx, tx=MAX_DEPTH)
+
+    tx = writer(1)
+    with _cgroup() as group:
+        write_file(f"{group}/memory.high", "4M")
+        child = in_child(deepen)
+        until(lambda: _number_in(f"{group}/memory.events", "high"))
+        write_file(f"{pci_folder(0)}/reset", "1")
+        assert _depth(tx) == (0, 64 * PAGE)
+        os.kill(child.pid, signal.SIGKILL)
+        os.waitpid(child.pid, 0)
 
 
 def a_reset_neither_loses_nor_repeats_a_writers_queue():
