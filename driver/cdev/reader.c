@@ -5,6 +5,9 @@
  * packs records puts many in a page, and any other starts a page for each packet.
  */
 
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
+
 #include "core/memory.h"
 #include "core/tap.h"
 #include "hw/records.h"
@@ -71,6 +74,19 @@ void ilkn_reader_refill(struct ilkn_reader *reader)
 	ilkn_endpoint_want_work(&reader->ep, reader->pages.spare_count);
 }
 
+/*
+ * With its header, a packet of one page takes two. Yet the default queue must hold as many
+ * packets as it does on a card that does not pack. If it cannot grow, it only holds fewer.
+ */
+static void ilkn_reader_double(struct ilkn_reader *reader)
+{
+	struct mem_cgroup *before = set_active_memcg(reader->memcg);
+
+	reader->may_double = false;
+	ilkn_pages_resize(&reader->pages, 2 * ILKN_FILE_PAGES, NULL);
+	set_active_memcg(before);
+}
+
 void ilkn_reader_collect(struct ilkn_reader *reader)
 {
 	struct ilkn_ring *ring = &reader->ep.ring;
@@ -86,6 +102,8 @@ void ilkn_reader_collect(struct ilkn_reader *reader)
 		list_move_tail(&page->node, &reader->filled);
 		reader->posts_all = true;
 		ring->next++;
+		if (!buffer.eop && reader->may_double && ring->enabled)
+			ilkn_reader_double(reader);
 	}
 }
 
@@ -319,6 +337,8 @@ struct ilkn_reader *ilkn_reader_open(struct ilkn_channel *chan)
 	ilkn_pages_init(&reader->pages, &reader->ep);
 	INIT_LIST_HEAD(&reader->posted);
 	INIT_LIST_HEAD(&reader->filled);
+	reader->memcg = get_mem_cgroup_from_mm(current->mm);
+	reader->may_double = packed;
 
 	err = ilkn_endpoint_claim(&reader->ep, ILKN_FILE_PAGES * (packed ? 2 : 1)) ?:
 	      ilkn_pages_resize(&reader->pages, ILKN_FILE_PAGES, NULL);
@@ -339,6 +359,7 @@ void ilkn_reader_close(struct ilkn_reader *reader)
 {
 	if (reader->ep.claimed)
 		ilkn_reader_remove(&reader->ep.owner);
+	mem_cgroup_put(reader->memcg);
 	kfree(reader->batch);
 	kfree_rcu(reader, ep.rcu);
 }
@@ -350,6 +371,8 @@ int ilkn_reader_set_pages(struct ilkn_reader *reader, u32 pages, struct list_hea
 	mutex_lock(&reader->ep.lock);
 	if (reader->ep.claimed)
 		err = ilkn_pages_resize(&reader->pages, pages, stock);
+	if (!err)
+		reader->may_double = false;
 	if (!err && reader->ep.ring.running) {
 		ilkn_reader_collect(reader);
 		ilkn_reader_refill(reader);

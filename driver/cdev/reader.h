@@ -12,6 +12,8 @@
  * @posted: those that are in the ring, in its order
  * @filled: those that the card has completed, likewise
  * @posts_all: until data comes, only one page is posted, so that the rest can be freed
+ * @may_double: it is packed, and has the default depth
+ * @memcg: of whoever opened it, which pays for that
  * @at: where the next record starts in the first page of @filled
  * @packet: the next to be read, if it has buffers
  * @next_at: where the record after it starts, in its last page
@@ -30,6 +32,8 @@ struct ilkn_reader {
 	struct list_head posted;
 	struct list_head filled;
 	bool posts_all;
+	bool may_double;
+	struct mem_cgroup *memcg;
 	u32 at;
 	struct ilkn_completion packet;
 	u32 next_at;

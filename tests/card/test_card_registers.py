@@ -133,8 +133,10 @@ def test_read_only_registers_refuse_writes(small):
 def test_reserved_offsets_read_and_take_only_zero(small):
     before = snapshot(small)
     named = {*before, *(offset for *_, offset in registers(small))}
+    queues = sum(small.read_many([hw.REG_CAP_QUEUES, hw.REG_CAP_SECONDARIES]))
     offsets = [offset for start in (0, *blocks(small)["LANE_"], hw.VECTOR_BASE,
-                                    hw.TX_CALENDAR_BASE, QUEUE + 0x300)
+                                    hw.TX_CALENDAR_BASE,
+                                    queue_register(queues, 0))
                for offset in range(start, start + 0x200, 4)
                if offset not in named]
     small.write_many([(offset, value) for offset in offsets
@@ -190,8 +192,8 @@ MISUSES = [
     ([(QUEUE + hw.QUEUE_REG_MAX_PACKET, 65537)], "MAX_PACKET 65537 is not"),
     ([(TX_RING + hw.RING_REG_ADDR + 4, 1)], "changes while active"),
     ([(RX_RING + hw.RING_REG_HEAD_ADDR, 4)], "changes while active"),
-    ([(RX_RING + hw.RING_REG_SIZE, 128)], "changes while active"),
-    ([(RX_RING + hw.RING_REG_CONTROL, 8)], "sets reserved"),
+    ([(TX_RING + hw.RING_REG_SIZE, 128)], "changes while active"),
+    ([(RX_RING + hw.RING_REG_CONTROL, 0x80)], "sets reserved"),
     ([(RX_RING + hw.RING_REG_CONTROL, 5)], "RING_STAMP changes"),
     ([(RX_RING + hw.RING_REG_CONTROL, 3)], "RING_CHECKSUM changes"),
     ([(RX_RING + hw.RING_REG_TAIL, 1 << 16)], "sets reserved"),

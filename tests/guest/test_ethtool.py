@@ -190,7 +190,8 @@ def test_self_test_of_a_channel_with_no_entry_does_not_warn(guest):
 
 def test_channels(guest):
     assert re.findall(r"Combined:\s+(\d+)",
-                      guest.run("ethtool -l ilkn0").stdout) == ["1", "1"]
+                      guest.run("ethtool -l ilkn0").stdout) == [
+        str(guest.machine.settings.cpus)] * 2
 
 
 @large_cards

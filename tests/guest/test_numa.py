@@ -13,8 +13,6 @@ NODES = ("-smp", "sockets=2,cpus=2", *(
         "-object", f"memory-backend-memfd,id=node{node},size=1G",
         "-numa", f"node,nodeid={node},cpus={node},memdev=node{node}")))
 NODE_SIZE = 1 << 30
-# A descriptor and its stamp
-RX_SLOT_SIZE = 32
 
 
 def peek(guest, address):
@@ -32,7 +30,7 @@ def places(guest):
         base = bar + hw.QUEUE_BASE + queue * hw.QUEUE_STRIDE
         tx, rx = (peek(guest, base + ring + hw.RING_REG_ADDR)
                   for ring in (hw.TX_RING_BASE, hw.RX_RING_BASE))
-        addresses += [tx, rx, peek(guest, rx + RX_SLOT_SIZE * 63)]
+        addresses += [tx, rx, peek(guest, rx)]
     assert all(addresses)
     return {address // NODE_SIZE for address in addresses}
 

@@ -5,7 +5,7 @@ import pytest
 
 from cards import run_scenario, scenarios_in, small_cards
 
-pytestmark = [pytest.mark.iommu, small_cards]
+pytestmark = [pytest.mark.iommu, small_cards, pytest.mark.machine(cpus=2)]
 
 
 @pytest.mark.parametrize("name", scenarios_in("queues"))

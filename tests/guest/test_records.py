@@ -16,6 +16,14 @@ def test_file(guest, name):
 
 
 @pytest.mark.any_kernel
+@pytest.mark.debian_only
+@pytest.mark.parametrize("name", ["a_shallow_file_takes_little_memory",
+                                  "a_throttled_cgroup_holds_up_nobody_else"])
+def test_file_in_a_cgroup(guest, name):
+    run_scenario(guest, "batches", name, "/tmp/cgroup")
+
+
+@pytest.mark.any_kernel
 def test_files_on_a_card_that_does_not_pack(guest):
     take_packing_away(guest)
     run_scenario(guest, "packed_rings", "a_card_that_does_not_pack_says_so", 1)

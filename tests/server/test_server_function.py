@@ -52,7 +52,7 @@ def test_only_some_bits_can_be_written(server):
     for offset in range(0, 0x40, 4):
         client.config_write(offset, ALL_ONES)
     assert [client.config_read(offset) for offset in range(0, 0x34, 4)] == [
-        0x494c_1234, 0x0010_0546, 0x0280_0001, 0xff, 0xfffe_0004, ALL_ONES,
+        0x494c_1234, 0x0010_0546, 0x0280_0001, 0xff, 0xfffc_0004, ALL_ONES,
         0xffff_f004, ALL_ONES, 0, 0, 0, 0x494c_1234, 0]
 
 

@@ -24,10 +24,10 @@ def refusal(action, *arguments):
 
 
 @pytest.mark.parametrize("properties, sizes, counts", [
-    ("", [128 << 10, 0, 4096], [1, 16, 16]),
+    ("", [256 << 10, 0, 4096], [1, 16, 16]),
     (",queues=4096,vectors=33", [2 << 20, 0, 4096], [1, 32, 33]),
-    (",msix=off,vectors=3", [128 << 10, 0, 0], [1, 4, 0]),
-    (",msi=off", [128 << 10, 0, 4096], [1, 0, 16]),
+    (",msix=off,vectors=3", [256 << 10, 0, 0], [1, 4, 0]),
+    (",msi=off", [256 << 10, 0, 4096], [1, 0, 16]),
 ])
 def test_regions_and_interrupts(serve, properties, sizes, counts):
     client = serve("a" + properties).client()

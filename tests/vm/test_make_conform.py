@@ -17,7 +17,7 @@ LEAST_CARD = ("lanes=1,channels=1,queues=1,vectors=1,calendar-size=1,"
               "fifo-size=16K,fixed-metaframe=2048,fixed-burst-max=256,"
               "msix=off,msi=off,coalesce=off,clock=off,checksum=off,"
               "diagnostics=off,drain=off,drops=off,flush=off,"
-              "oob-settings=off,rx-stamp=off")
+              "oob-settings=off,rx-stamp=off,secondary-queues=0")
 ALL_ONES = 0xffffffff
 
 # Each fault of the card, the section to check, and the one that it breaks
@@ -31,6 +31,7 @@ FAULTS = [
      f"{hw.RING_ACTIVE}", "6.4", "10.5"),
     ("lie=length:8", "11.1", "11.1"),
     ("lie=flags:0x4001", "11.1", "11.1"),
+    ("lie=record:8", "19.2", "19.2"),
     ("lie=rx-head:100", "11.2", "10.3"),
     ("lie=tx-head:1", "10.3", "10.3"),
     ("lie=queue-event:0x10007", "5.2", "5.2"),

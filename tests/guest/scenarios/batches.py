@@ -184,14 +184,14 @@ def a_readers_depth_decides_what_it_holds():
 
 
 @contextmanager
-def _cgroup():
-    group = "/tmp/cgroup/depth"
-    sh("mkdir -p /tmp/cgroup && mount -t cgroup2 none /tmp/cgroup && "
-       f"echo +memory >/tmp/cgroup/cgroup.subtree_control && mkdir {group}")
+def _cgroup(mount):
+    group = f"{mount}/depth"
+    sh(f"mkdir -p {mount} && mount -t cgroup2 none {mount} && "
+       f"echo +memory >{mount}/cgroup.subtree_control && mkdir {group}")
     try:
         yield group
     finally:
-        sh(f"rmdir {group}; umount /tmp/cgroup")
+        sh(f"rmdir {group}; umount {mount}")
 
 
 def _number_in(path, name=""):
@@ -200,7 +200,7 @@ def _number_in(path, name=""):
                         if line.startswith(name)).split()[-1])
 
 
-def a_shallow_file_takes_little_memory():
+def a_shallow_file_takes_little_memory(mount):
     def open_and_lower():
         write_file(f"{group}/cgroup.procs", "0")
         files = [os.open(f"/dev/ilkn0/ch{number}", os.O_RDWR)
@@ -211,17 +211,17 @@ def a_shallow_file_takes_little_memory():
         until(lambda: deep - _number_in(f"{group}/memory.current")
               > len(files) * 100 * PAGE)
 
-    with _cgroup() as group:
+    with _cgroup(mount) as group:
         in_child(open_and_lower)()
 
 
-def a_throttled_cgroup_holds_up_nobody_else():
+def a_throttled_cgroup_holds_up_nobody_else(mount):
     def deepen():
         write_file(f"{group}/cgroup.procs", "0")
         _set_depth(tx, tx=MAX_DEPTH)
 
     tx = writer(1)
-    with _cgroup() as group:
+    with _cgroup(mount) as group:
         write_file(f"{group}/memory.high", "4M")
         child = in_child(deepen)
         until(lambda: _number_in(f"{group}/memory.events", "high"))

@@ -178,7 +178,7 @@ def ioctls_can_grow():
     put(tx, SET_OPTIONS, options + bytes(24))
     fails(E2BIG, put, tx, SET_OPTIONS, bytes(31) + b"\1")
     fails(EINVAL, put, tx, SET_OPTIONS, bytes(4))
-    fails(EINVAL, put, tx, SET_OPTIONS, struct.pack("I4x", 2))
+    fails(EINVAL, put, tx, SET_OPTIONS, struct.pack("I4x", 4))
     fails(EINVAL, put, tx, SET_OPTIONS, bytes(7) + b"\1")
     assert get(tx, GET_OPTIONS, 8) == options
     fails(EBADF, get, tx, GET_PACKET, 24)

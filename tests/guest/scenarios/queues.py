@@ -225,8 +225,10 @@ def xdp_takes_several_buffers():
     # More than a ring, with lengths either side of each buffer's end
     frames = [frame(number, 14) + os.urandom(length) for number, length
               in enumerate([*range(3400, 3560), *range(6900, 7100), 8990])]
-    for code, sink in ((verdict(PASS), far), (verdict(TX), near),
-                       (to_device(others[1]), other)):
+    # Linux 6.1 redirects no such frame to a device.
+    redirects = not os.uname().release.startswith("6.1.")
+    for code, sink in [(verdict(PASS), far), (verdict(TX), near),
+                       *redirects * [(to_device(others[1]), other)]]:
         link = attach(NAME, strip(6) + code, several_buffers=True)
         for start in range(0, len(frames), 20):
             for packet in frames[start:start + 20]:
@@ -236,4 +238,5 @@ def xdp_takes_several_buffers():
         fails(EINVAL, set_mtu, NAME, 65000)
         os.close(link)
     counts = ethtool_stats(NAME)
-    assert counts["rx_xdp_tx"] == counts["rx_xdp_redirect"] == len(frames)
+    assert counts["rx_xdp_tx"] == len(frames)
+    assert counts["rx_xdp_redirect"] == redirects * len(frames)

@@ -105,7 +105,7 @@ def rings_are_refused_and_accounted():
     tx = writer(1, os.O_DIRECT)
     for code, *setup in [
             (EBADF, RX, 8, at, PAGE), (EINVAL, STAMPS, 8, at, PAGE),
-            (EINVAL, 8, 8, at, PAGE),
+            (EINVAL, 16, 8, at, PAGE),
             (EINVAL, 0, 0, at, PAGE), (EINVAL, 0, 12, at, PAGE),
             (EINVAL, 0, 32768, at, PAGE), (EINVAL, 0, 8, at + 8, PAGE),
             (EINVAL, 0, 8, at, 0), (EINVAL, 0, 8, at, 100),
