@@ -130,7 +130,8 @@ int ilkn_pages_resize(struct ilkn_pages *pages, u32 wanted, struct list_head *st
 		else if (list_empty(stock))
 			err = -EAGAIN;
 		else
-			err = ilkn_pages_adopt(pages, list_first_entry(stock, struct ilkn_page, node));
+			err = ilkn_pages_adopt(pages,
+					       list_first_entry(stock, struct ilkn_page, node));
 		cond_resched();
 	}
 	if (!err)

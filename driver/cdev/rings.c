@@ -318,8 +318,9 @@ static void ilkn_rings_stopped(struct ilkn_direct *direct)
 
 	ilkn_rings_reap(rings, ring);
 	if (ring->packed && ring->dir == ILKN_TX && ilkn_ring_used(ring)) {
-		sent = ilkn_records_sent_before_stop(ring,
-						     ilkn_rings_slot(rings, ring->next)->request_len);
+		u32 request_len = ilkn_rings_slot(rings, ring->next)->request_len;
+
+		sent = ilkn_records_sent_before_stop(ring, request_len);
 		ilkn_rings_count_sent(rings, sent.packets, sent.bytes);
 		rings->sent += sent.len;
 	}

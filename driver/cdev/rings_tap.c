@@ -35,11 +35,12 @@ void ilkn_rings_tap_tx(struct ilkn_rings *rings, size_t offset, u32 len, u8 user
 		return;
 	}
 
-	for (; ilkn_rings_read_record(rings, offset, end, &record) && record.eop && record.len &&
-	       record.len <= READ_ONCE(owner->chan->max_packet);
-	     offset += ilkn_record_size(record.len))
+	while (ilkn_rings_read_record(rings, offset, end, &record) && record.eop && record.len &&
+	       record.len <= READ_ONCE(owner->chan->max_packet)) {
 		ilkn_tap_tx(owner, record.len, record.user,
 			    ilkn_tap_pages(rings->memory.pages, offset + ILKN_RECORD_HEADER));
+		offset += ilkn_record_size(record.len);
+	}
 }
 
 /* Page by page, since the kernel has no one address for all of it */
@@ -77,11 +78,12 @@ void ilkn_rings_tap_rx(struct ilkn_rings *rings, size_t offset,
 		return;
 	}
 
-	for (; ilkn_rings_read_record(rings, offset, end, &record) && record.len &&
-	       packet_bytes + record.len <= ILKN_MAX_PACKET;
-	     offset += ilkn_record_size(record.len), packet_bytes = 0) {
+	while (ilkn_rings_read_record(rings, offset, end, &record) && record.len &&
+	       packet_bytes + record.len <= ILKN_MAX_PACKET) {
 		record.number += rings->direct->ep.ring.hw->number_base;
 		ilkn_rings_tap_piece(rings, offset + ILKN_RECORD_HEADER, &record, packet_bytes);
+		offset += ilkn_record_size(record.len);
+		packet_bytes = 0;
 	}
 	/* The completion tells of a gap even where the records cannot be read */
 	if (buffer->errors) {

@@ -156,7 +156,8 @@ int ilkn_tx_queue_add(struct ilkn_tx_queue *queue, struct iov_iter *from, u32 le
 	WRITE_ONCE(queue->unposted, queue->unposted + 1);
 	queue->added++;
 	if (ilkn_tapped(owner))
-		ilkn_tap_tx(owner, len, user, (struct ilkn_tap_data) { ilkn_place_tap_read, &data });
+		ilkn_tap_tx(owner, len, user,
+			    (struct ilkn_tap_data) { ilkn_place_tap_read, &data });
 	return 0;
 }
 

@@ -154,7 +154,8 @@ int ilkn_memory_get(struct ilkn_memory *memory, struct ilkn_port *port, enum ilk
 
 	if (!setup->size || (setup->address | setup->size) & (PAGE_SIZE - 1))
 		return -EINVAL;
-	if (setup->size > (packed ? min_t(u64, ILKN_PACKED_MAX_SIZE, LONG_MAX) : ILKN_RINGS_MAX_SIZE))
+	if (setup->size > (packed ? min_t(u64, ILKN_PACKED_MAX_SIZE, LONG_MAX) :
+				    ILKN_RINGS_MAX_SIZE))
 		return -E2BIG;
 
 	*memory = (struct ilkn_memory) {

@@ -184,7 +184,7 @@ void ilkn_channel_apply_settings(struct ilkn_channel *chan)
 void ilkn_channel_bind_queue(struct ilkn_channel *chan)
 {
 	/* After a fault, nobody has waited for the queue's last rings to stop */
-	ilkn_channel_for_each_queue(chan, queue)
+	for (struct ilkn_queue *queue = chan->queue; queue; queue = queue->next)
 		if (ilkn_port_is_live(chan->port))
 			ilkn_hw_queue_bind(&queue->hw, chan->id);
 	ilkn_channel_apply_settings(chan);
@@ -192,7 +192,7 @@ void ilkn_channel_bind_queue(struct ilkn_channel *chan)
 
 bool ilkn_channel_is_waiting(const struct ilkn_channel *chan, enum ilkn_dir dir)
 {
-	ilkn_channel_for_each_queue(chan, queue)
+	for (struct ilkn_queue *queue = chan->queue; queue; queue = queue->next)
 		if (ilkn_queue_is_waiting(queue, dir))
 			return true;
 	return false;
@@ -207,7 +207,7 @@ u32 ilkn_channel_tx_queued(const struct ilkn_channel *chan)
 		return 0;
 
 	queued = owner->ops->unposted ? owner->ops->unposted(owner) : 0;
-	ilkn_channel_for_each_queue(chan, queue)
+	for (struct ilkn_queue *queue = chan->queue; queue; queue = queue->next)
 		queued += ilkn_ring_used(queue->dir[ILKN_TX].ring);
 	return queued;
 }
@@ -355,7 +355,7 @@ void ilkn_channel_sample(struct ilkn_channel *chan)
 void ilkn_channel_counters(const struct ilkn_channel *chan, union ilkn_counter_array *counters)
 {
 	*counters = chan->base;
-	ilkn_channel_for_each_queue(chan, queue) {
+	for (struct ilkn_queue *queue = chan->queue; queue; queue = queue->next) {
 		const struct ilkn_owner *tx = ilkn_queue_owner(queue, ILKN_TX);
 		const struct ilkn_owner *rx = ilkn_queue_owner(queue, ILKN_RX);
 

@@ -37,10 +37,6 @@ struct ilkn_channel {
 	u64 losses_seen[ILKN_LOSS_KINDS];
 };
 
-/* Under port->lock: the primary, if the channel is in use, and then any secondaries */
-#define ilkn_channel_for_each_queue(chan, each) \
-	for (struct ilkn_queue *each = (chan)->queue; each; each = each->next)
-
 static inline bool ilkn_channel_in_use(const struct ilkn_channel *chan)
 {
 	return chan->owner[ILKN_TX] || chan->owner[ILKN_RX];

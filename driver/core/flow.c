@@ -90,7 +90,7 @@ void ilkn_flow_read(struct ilkn_port *port, u32 id, enum ilkn_dir dir, struct il
 
 bool ilkn_flow_is_stalled(const struct ilkn_channel *chan, enum ilkn_dir dir)
 {
-	ilkn_channel_for_each_queue(chan, queue) {
+	for (struct ilkn_queue *queue = chan->queue; queue; queue = queue->next) {
 		const struct ilkn_queue_dir *side = &queue->dir[dir];
 
 		if (ilkn_queue_is_waiting(queue, dir) &&

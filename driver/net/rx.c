@@ -14,8 +14,9 @@
 /* A larger page would overcharge the socket for a frame of the usual MTU */
 #define ILKN_RX_COPY		(PAGE_SIZE / 16)
 #define ILKN_RX_HEADROOM	(NET_SKB_PAD + NET_IP_ALIGN)
-#define ILKN_RX_COPY_SIZE	roundup_pow_of_two(SKB_DATA_ALIGN(ILKN_RX_HEADROOM + ILKN_RX_COPY) + \
-						   SKB_DATA_ALIGN(sizeof(struct skb_shared_info)))
+#define ILKN_RX_COPY_SIZE \
+	roundup_pow_of_two(SKB_DATA_ALIGN(ILKN_RX_HEADROOM + ILKN_RX_COPY) + \
+			   SKB_DATA_ALIGN(sizeof(struct skb_shared_info)))
 #define ILKN_RX_COPY_RAW	128
 /* The CRC of any frame followed by its own FCS */
 #define ILKN_FCS_RESIDUE	0xdebb20e3

@@ -41,10 +41,11 @@ static void ilkn_wire_packet_read(const void *source, size_t offset, void *to, u
 		       end - start);
 }
 
-static void ilkn_wire_packet_show(struct ilkn_net_queue *queue, const struct ilkn_wire_packet *packet,
-				  u32 len)
+static void ilkn_wire_packet_show(struct ilkn_net_queue *queue,
+				  const struct ilkn_wire_packet *packet, u32 len)
 {
-	ilkn_tap_tx(&queue->owner, len, 0, (struct ilkn_tap_data) { ilkn_wire_packet_read, packet });
+	ilkn_tap_tx(&queue->owner, len, 0,
+		    (struct ilkn_tap_data) { ilkn_wire_packet_read, packet });
 }
 
 /* A packet socket can put the headers at any offset, so they are copied out and back. */

@@ -207,7 +207,8 @@ static noinline int ilkn_tx_post(struct ilkn_net_queue *queue, struct ilkn_tx_ri
 static bool ilkn_tx_doorbell_can_wait(struct ilkn_net_queue *queue, struct ilkn_ring *ring)
 {
 	if (!READ_ONCE(queue->moderation.usecs) || !READ_ONCE(queue->coalesce[ILKN_TX].adaptive) ||
-	    (u16)(ring->tail - ring->kicked) >= ILKN_TX_BATCH || netpoll_tx_running(queue->priv->dev))
+	    (u16)(ring->tail - ring->kicked) >= ILKN_TX_BATCH ||
+	    netpoll_tx_running(queue->priv->dev))
 		return false;
 
 	/* Either we see that all is reaped, or ilkn_tx_complete() sees the tail */
@@ -332,7 +333,8 @@ static struct ilkn_tx_totals ilkn_tx_reap(struct ilkn_net_queue *queue, int budg
 }
 
 /* Rings for the packets that left the doorbell to this completion. */
-static void ilkn_tx_kick_deferred(struct ilkn_net_queue *queue, struct netdev_queue *txq, bool netpoll)
+static void ilkn_tx_kick_deferred(struct ilkn_net_queue *queue, struct netdev_queue *txq,
+				  bool netpoll)
 {
 	struct ilkn_ring *ring = &queue->tx->ring;
 

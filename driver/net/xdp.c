@@ -68,7 +68,8 @@ static int ilkn_xdp_post(struct ilkn_net_queue *queue, struct xdp_frame *frame)
 	return 0;
 }
 
-static int ilkn_xdp_send(struct ilkn_net_queue *queue, int count, struct xdp_frame **frames, bool kick)
+static int ilkn_xdp_send(struct ilkn_net_queue *queue, int count, struct xdp_frame **frames,
+			 bool kick)
 {
 	struct netdev_queue *txq = queue->txq;
 	int sent = 0;

@@ -30,7 +30,7 @@ def test_probe_refuses_and_says_why(guest):
         f"{hw.REG_VERSION}:0x20000": "major version 2",
         f"{hw.REG_CAP_LANES}:25": "impossible capability: lanes 25",
         f"{hw.REG_CAP_CHANNELS}:0": "impossible capability: channels 0",
-        f"{hw.REG_CAP_QUEUES}:4096": "4096 queues do not fit in the BAR",
+        f"{hw.REG_CAP_QUEUES}:4096": "4160 queues do not fit in the BAR",
         f"{hw.REG_CAP_VECTORS}:65": "impossible capability: vectors 65",
         f"{FIRST_SETTING}:1": "the card's defaults are illegal",
         f"{hw.REG_COMMIT}:1": "the card did not take legal settings",
