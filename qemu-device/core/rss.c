@@ -163,7 +163,7 @@ bool ilkn_rss_awaits_header(const IlknQueue *queue)
            needs_hash(queue);
 }
 
-/* Until a ring has some of the packet, the table can still send it elsewhere. */
+/* Until a ring has some of the packet, the table can send it elsewhere. */
 IlknQueue *ilkn_rss_steer(IlknQueue *queue)
 {
     const IlknFifoRecord *front = ilkn_fifo_front(&queue->rx.fifo);

@@ -240,7 +240,11 @@ static IlknTxRing *next_ring(IlknCard *card)
                                ilkn_active(card, ILKN_SET_BURST_MAX);
         }
         if (channel->credit > 0) {
-            return ring_with_work(channel);
+            IlknTxRing *tx = ring_with_work(channel);
+
+            /* A channel leaves the round when it has none. */
+            g_assert(tx);
+            return tx;
         }
         leave_round(channel);
         join_round(channel);

@@ -319,8 +319,14 @@ static void spread_flows(struct input *input)
 	poke(TX_DATA, take_rarely(input) ? take_value(input) : 0x45);
 	poke(TX_DATA + 8, take_flag(input) ? 6 << 8 : 0);
 	poke(TX_DATA + 12, take_number(input, 4));
-	post(tx, (struct ilkn_desc){ .addr = TX_DATA, .len = 1 + take_below(input, 20000),
-				     .flags = ILKN_DESC_EOP }, 1 + take_below(input, 4));
+
+	struct ilkn_desc desc = {
+		.addr = TX_DATA,
+		.len = 1 + take_below(input, 20000),
+		.flags = ILKN_DESC_EOP,
+	};
+
+	post(tx, desc, 1 + take_below(input, 4));
 }
 
 static void send_records(struct input *input)

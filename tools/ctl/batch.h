@@ -14,6 +14,7 @@
 
 /* Holds the longest record */
 #define BATCH_BYTES	(2 * ILKN_MAX_PACKET)
+#define RECORD_ALIGNED	__attribute__((aligned(_Alignof(struct ilkn_record))))
 
 struct batch_file {
 	int fd;				/* which never blocks */

@@ -98,7 +98,7 @@ static void open_channels(struct recorder *recorder)
  */
 static size_t read_batch(struct recorder *recorder, size_t index, struct packet *last)
 {
-	static _Alignas(struct ilkn_record) uint8_t records[BATCH_BYTES];
+	static uint8_t records[BATCH_BYTES] RECORD_ALIGNED;
 	int *fd = &recorder->fds[index].fd;
 	ssize_t size;
 

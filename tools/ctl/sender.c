@@ -28,7 +28,7 @@ struct backlog_batch {
 	STAILQ_ENTRY(backlog_batch) link;
 	size_t size;
 	size_t written;
-	_Alignas(struct ilkn_record) uint8_t records[];
+	uint8_t records[] RECORD_ALIGNED;
 };
 
 STAILQ_HEAD(backlog, backlog_batch);

@@ -16,7 +16,7 @@ struct sender {
 	uint16_t index_of[ILKN_MAX_CHANNELS];
 	struct tx_channel *previous;	/* which got the last packet */
 	size_t batch_size;		/* of that channel's records that are not written yet */
-	_Alignas(struct ilkn_record) uint8_t batch[BATCH_BYTES];
+	uint8_t batch[BATCH_BYTES] RECORD_ALIGNED;
 	int epoll_fd;			/* watches the channels that have a backlog */
 	size_t backlog_bytes;
 	unsigned int batches_since_flush;

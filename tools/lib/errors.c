@@ -19,7 +19,8 @@ static const struct cause {
 	{ ILKN_CALL_OPEN, ENODEV, "the card is gone, or the channel's node was deleted" },
 	{ ILKN_CALL_OPEN, ENOSPC, "all of the card's queues are in use by other channels" },
 	{ ILKN_CALL_OPEN, ENOTTY, "the file is not a channel's node" },
-	{ ILKN_CALL_OPEN, EOPNOTSUPP, "the loaded driver is older than packed rings and batch mode" },
+	{ ILKN_CALL_OPEN, EOPNOTSUPP,
+	  "the loaded driver is older than packed rings and batch mode" },
 	{ ILKN_CALL_OPEN, ERANGE, "a channel above 255 needs \"multi-use channel\"" },
 	{ ILKN_CALL_SET_DEPTH, EINVAL, "the depth is more than 64 MiB" },
 	{ ILKN_CALL_SET_DEPTH, ENOBUFS, "the port's writers would hold more memory than they may" },
@@ -28,7 +29,7 @@ static const struct cause {
 	  "the memory must be whole pages, the entries a power of two up to 16384, and the delay "
 	  "at most 65535 to receive and 0 to send" },
 	{ ILKN_CALL_CREATE_PACKED, EOPNOTSUPP,
-	  "the card does not pack records, or the kernel's log says why it cannot use this memory" },
+	  "the card does not pack records, or cannot use this memory; see the kernel's log" },
 	{ ILKN_CALL_CREATE_RINGS, E2BIG, "the memory is more than 1 GiB" },
 	{ ILKN_CALL_CREATE_RINGS, EFAULT,
 	  "the memory is not mapped and writable, or not inside the dma-buf" },
@@ -62,8 +63,8 @@ static const char *find_cause(enum ilkn_call call, int error)
 
 const char *ilkn_error_text(enum ilkn_call call, int error)
 {
-	const char *cause = find_cause(call, error);
 	static _Thread_local char text[256];
+	const char *cause = find_cause(call, error);
 
 	if (!cause && call == ILKN_CALL_CREATE_PACKED)
 		cause = find_cause(ILKN_CALL_CREATE_RINGS, error);
