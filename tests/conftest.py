@@ -22,4 +22,6 @@ def pytest_configure():
         os.environ["QEMU_SRC"] = os.path.abspath(os.environ["QEMU_SRC"])
     os.environ.setdefault("ILKN_VECTORS",
                           str(CHECKOUT.parent / "shared/vectors"))
+    os.environ.setdefault("ILKN_CAPTURES",
+                          str(CHECKOUT.parent / "shared/captures"))
     os.environ["PATH"] = f"{BUILD / 'bin'}:{os.environ['PATH']}"

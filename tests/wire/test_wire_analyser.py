@@ -26,7 +26,10 @@ def test_words_show_their_fields() -> None:
 
 def test_words_are_decoded_in_a_dump_too_short_for_lock() -> None:
     rows = rows_of(encode("", *SHORT, "--lanes", 1))[63:68]
-    lines = wire("words", text=dump_of(rows), status=1).stdout.splitlines()
+    assert [word[3] for word in listing(dump_of(rows))] == [
+        "diagnostic", "sync", "state", "skip", "idle"]
+    lines = wire("words", "--no-search", text=dump_of(rows),
+                 status=1).stdout.splitlines()
     assert [line.split()[3] for line in lines] == [
         "scrambled", "sync", "state", "skip", "idle"]
     assert all(line.endswith("(no lock)") for line in lines)
@@ -42,7 +45,8 @@ def test_burst_min_shows_on_the_wire() -> None:
 def test_summary() -> None:
     packets = f"3 {'00' * 256}\n" * 5000 + "4 00\n"
     dump = encode(packets, "--metaframe", 100, "--calendar", 40)
-    report = wire("summary", text=dump).stdout
+    # Most of the Idles before the first packet are left out.
+    report = wire("summary", text=dump_of(rows_of(dump)[900:])).stdout
     assert report.count("scrambler       100    0     11") == 4
     for fact in ("Bursts: 5001", "longest 256", "5001 good, 0 dropped",
                  "channel 3: 5000 packets, 1280000 bytes",

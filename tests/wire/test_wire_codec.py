@@ -113,8 +113,11 @@ def test_mismatch_is_named(option: str, fault: str) -> None:
 def test_miswired_dump_can_be_put_right() -> None:
     rows = [[row[2], row[1] ^ ALL_BITS, 0, row[0]]
             for row in rows_of(encode(PACKETS, *SHORT, "--lanes", 3))]
-    result = wire("decode", text=dump_of(rows), status=1)
+    result = wire("decode", "--no-search", text=dump_of(rows), status=1)
     assert "lane 2: no signal" in result.stderr
+    result = wire("decode", text=dump_of(rows))
+    assert "--invert 1 --lane-map 3,1,0\n" in result.stderr
+    assert result.stdout == PACKETS
     assert wire("decode", "--lane-map=3,1,0", "--invert=1",
                 text=dump_of(rows)).stdout == PACKETS
 
@@ -126,4 +129,6 @@ def test_no_lock() -> None:
                         (dump_of(rows[:20]), "no word lock"),
                         (dump_of(rows[:200]), "four evenly spaced sync"),
                         (dump_of(skewed), "a skew of 1340 bits")):
-        assert cause in wire("decode", text=dump, status=1).stderr
+        assert cause in wire("decode", "--no-search", text=dump,
+                             status=1).stderr
+    assert "the dump has no words" in wire("decode", status=1).stderr

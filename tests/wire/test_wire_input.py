@@ -64,7 +64,7 @@ def test_bad_packet_line(tmp_path: Path, line: str, cause: str) -> None:
     (WORD[1:], "16 hex digits, not 17"),
     (WORD + "0", "18 hex digits, not 17"),
     ("8" + WORD[1:], "more than 67 bits"),
-    ("x" + WORD[1:], "'x' is not a hex digit"),
+    ("g" + WORD[1:], "'g' is not a hex digit"),
     ("é" + WORD[2:], "byte 0xc3 is not a hex digit"),
     (f"{WORD} {WORD}", "2 words on this line, but 1"),
     pytest.param(f"{WORD} " * 25, "more than 24 lanes", id="too-wide"),
@@ -146,7 +146,7 @@ def test_manual_has_every_option() -> None:
     page = PROGRAM.parents[2] / "Documentation/emulator/ilkn-wire.rst"
     manual = page.read_text()
     commands = re.findall(r"^  (\w+) ", wire("--help").stdout, re.MULTILINE)
-    assert len(commands) == 5
+    assert len(commands) == 6
     for command in commands:
         for option in re.findall(r"--[\w-]+", wire(command, "--help").stdout):
             assert f"``{option}" in manual

@@ -47,8 +47,12 @@ def listing(dump: str, *options: object) -> list[list[str]]:
     return [line.split() for line in lines]
 
 
-def vector(name: str) -> Path:
-    folder = os.environ.get("ILKN_VECTORS")
+def outside_file(variable: str, name: str) -> Path:
+    folder = os.environ.get(variable)
     if not folder or not os.path.isdir(folder):
-        pytest.skip(f"{name}: ILKN_VECTORS names no folder of vectors")
+        pytest.skip(f"{name}: {variable} names no folder")
     return Path(folder, name)
+
+
+def vector(name: str) -> Path:
+    return outside_file("ILKN_VECTORS", name)

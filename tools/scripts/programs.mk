@@ -12,9 +12,12 @@ CARD_SOURCES := $(PROTOCOL_SOURCES) $(wildcard qemu-device/core/*.c qemu-device/
 # ilkn-card's front end, which knows nothing of the card behind it
 VFIO_SOURCES := $(wildcard tools/card/vfio/*.c) tools/card/socket.c
 SERVER_SOURCES := $(sort $(wildcard tools/card/*.c) $(VFIO_SOURCES))
-WIRE_SOURCES := $(wildcard tools/wire/*.c)
+# The search for a link's wiring, which ilkn-wire and ilknctl share
+WIRING_SOURCES := $(wildcard tools/wiring/*.c)
+WIRE_SOURCES := $(wildcard tools/wire/*.c tools/wire/capture/*.c) $(WIRING_SOURCES)
 LIBRARY_SOURCES := tools/lib/libilkn.c tools/lib/errors.c
-CTL_SOURCES := $(wildcard tools/ctl/*.c) $(LIBRARY_SOURCES)
+CTL_SOURCES := $(wildcard tools/ctl/*.c) $(LIBRARY_SOURCES) $(WIRING_SOURCES) \
+	qemu-device/protocol/crc.c
 IP_SOURCES := $(wildcard tools/ip/*.c)
 GUEST_PROGRAM_SOURCES := $(wildcard tests/guest/programs/*.c)
 CODEC_BENCH_SOURCES := tests/bench/codec.c

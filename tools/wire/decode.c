@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ilkn-wire decode: a word dump to packets. */
+/* ilkn-wire decode: a capture to packets. */
 #include <err.h>
 #include <net/ethernet.h>
 #include <pcap/pcap.h>

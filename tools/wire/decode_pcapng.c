@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ilkn-wire decode --pcapng: a word dump as "ilknctl capture" would show it at the receiver. */
+/* ilkn-wire decode --pcapng: lanes as "ilknctl capture" would show it at the receiver. */
 #include <endian.h>
 #include <err.h>
 #include <pcap/dlt.h>

@@ -14,9 +14,10 @@ static const struct command_entry {
 	const char *purpose;
 } commands[] = {
 	{ "encode", ENCODE, run_encode, "turn a packet list or a pcap into a word dump" },
-	{ "decode", DECODE, run_decode, "turn a word dump into a packet list or a pcap" },
-	{ "words", WORDS, run_words, "list a dump's words with their fields" },
-	{ "summary", SUMMARY, run_summary, "report a dump's lanes, bursts, calendar, efficiency" },
+	{ "decode", DECODE, run_decode, "turn a capture into a packet list or a pcap" },
+	{ "words", WORDS, run_words, "list a capture's words with their fields" },
+	{ "summary", SUMMARY, run_summary, "report a capture's lanes, bursts and calendar" },
+	{ "signals", SIGNALS, run_signals, "list a capture's signals with their widths" },
 	{ "peer", PEER, run_peer, "be the far end of a cable on a unix socket" },
 	{ }
 };
@@ -40,7 +41,8 @@ static void print_commands(FILE *to)
 	fputs("Usage: ilkn-wire COMMAND [OPTION...] [FILE]\n\n", to);
 	for (const struct command_entry *entry = commands; entry->name; entry++)
 		fprintf(to, "  %-9s%s\n", entry->name, entry->purpose);
-	fputs("\nFILE is standard input by default. COMMAND --help lists the options.\n"
+	fputs("\nA capture is a word dump, a VCD, an FST, or CSV from Vivado's ILA or SignalTap.\n"
+	      "FILE is standard input by default. COMMAND --help lists the options.\n"
 	      "Exit status: 0 clean, 1 protocol faults or no lock, 2 unusable input.\n", to);
 }
 

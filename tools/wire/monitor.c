@@ -1,26 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Plays a word dump into the card's receiver, and reports faults by line. */
-#include <ctype.h>
+/* Plays a capture into the card's receiver, and reports each fault at its place in the capture. */
 #include <err.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cable/dump.h"
-
 #include "monitor.h"
 
-#define DUMP_LINE_LIMIT		4096
 #define IDLES_OF_A_QUIET_LINK	16
+#define METAFRAMES_TO_LOCK	3
 
 __attribute__((format(printf, 2, 3)))
 static void report_fault(struct monitor *monitor, const char *format, ...)
 {
 	va_list arguments;
+	char message[256];
 
 	monitor->faults++;
 	va_start(arguments, format);
-	text_vreport(&monitor->text, format, arguments);
+	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);
+	capture_report(&monitor->capture, monitor->now.row.position, message);
+}
+
+static bool is_too_short_for_lock(const struct monitor *monitor)
+{
+	return monitor->wiring.aligned &&
+	       monitor->received < METAFRAMES_TO_LOCK * alignment_period(&monitor->wiring.alignment);
+}
+
+uint64_t monitor_time_ns(const struct monitor *monitor)
+{
+	uint64_t time;
+
+	if (capture_time_ns(&monitor->capture, monitor->now.row.position, &time))
+		return time;
+	return monitor->word_times * ILKN_WORD_BITS / monitor->options->lane_gbps;
+}
+
+IlknLaneStatus monitor_lane_status(const struct monitor *monitor, unsigned int lane)
+{
+	const struct wiring *wiring = &monitor->wiring;
+	IlknLaneStatus status = monitor->rx.lane[lane].status;
+
+	if (!wiring->aligned)
+		return status;
+	if (wiring->form.descrambled) {
+		status = monitor->descrambled[lane].status;
+		status.scrambler_lock = monitor->rx.lane[lane].status.scrambler_lock;
+	} else if (!wiring->alignment.metaframe) {
+		status.sync_spacing = 0;
+	}
+	status.skew += wiring->alignment.skew[lane];
+	return status;
+}
+
+IlknLaneCounters monitor_lane_counters(const struct monitor *monitor, unsigned int lane)
+{
+	IlknLaneCounters counters = monitor->rx.lane[lane].counters;
+
+	if (monitor->wiring.form.descrambled) {
+		counters.skip_words = monitor->descrambled[lane].skip_words;
+		counters.crc32_errors = monitor->descrambled[lane].crc32_errors;
+	}
+	return counters;
 }
 
 static void on_good_packet(void *opaque, unsigned int channel, const uint8_t *data,
@@ -38,8 +81,9 @@ static void on_bad_packet(void *opaque, unsigned int channel, IlknPacketFault fa
 	struct monitor *monitor = opaque;
 
 	/* A capture has to stop somewhere: that is not the link's fault. */
-	if (monitor->at_end) {
-		warnx("%s: channel %u: %s", monitor->text.name, channel, cause);
+	if (monitor->ending) {
+		if (!capture_failed(&monitor->capture))
+			warnx("%s: channel %u: %s", monitor->capture.text.name, channel, cause);
 		return;
 	}
 	monitor->bad_packets++;
@@ -48,14 +92,23 @@ static void on_bad_packet(void *opaque, unsigned int channel, IlknPacketFault fa
 		monitor->ops->bad_packet(monitor, channel, fault);
 }
 
+static bool was_quiet(const struct monitor *monitor)
+{
+	const IlknRxCounters *counters = &monitor->rx.counters;
+
+	return counters->bursts == 1 &&
+	       counters->words - counters->data_words >= IDLES_OF_A_QUIET_LINK &&
+	       !is_too_short_for_lock(monitor);
+}
+
 static void on_burst(void *opaque, const IlknBurst *burst, const uint8_t *data)
 {
 	struct monitor *monitor = opaque;
-	const IlknRxCounters *counters = &monitor->rx.counters;
 
-	/* If lock came in the midst of traffic, any channel may be inside a packet. */
-	if (counters->bursts == 1 && counters->words - counters->data_words < IDLES_OF_A_QUIET_LINK)
+	/* Unless the link was seen to be quiet, any channel may be inside a packet. */
+	if (!monitor->had_burst && !was_quiet(monitor))
 		assembler_abandon(&monitor->assembler, NULL);
+	monitor->had_burst = true;
 	if (monitor->ops->burst)
 		monitor->ops->burst(monitor, burst);
 	assembler_take(&monitor->assembler, burst, data);
@@ -81,7 +134,7 @@ static void on_loss(void *opaque, IlknLoss cause)
 
 static void report_lane(struct monitor *monitor, unsigned int lane)
 {
-	const IlknLaneCounters *now = &monitor->rx.lane[lane].counters;
+	IlknLaneCounters counters = monitor_lane_counters(monitor, lane), *now = &counters;
 	IlknLaneCounters *before = &monitor->reported_lane[lane];
 
 	if (now->framing_errors != before->framing_errors)
@@ -105,7 +158,7 @@ static void report_counters(struct monitor *monitor)
 	const IlknSettings *link = &monitor->rx.settings;
 	IlknRxCounters *before = &monitor->reported;
 
-	for (unsigned int lane = 0; lane < monitor->lanes; lane++)
+	for (unsigned int lane = 0; lane < monitor->rx.physical_lanes; lane++)
 		report_lane(monitor, lane);
 	if (now->burst_max_errors != before->burst_max_errors)
 		report_fault(monitor, "a burst is longer than BurstMax, %u", link->burst_max);
@@ -119,123 +172,124 @@ static void report_counters(struct monitor *monitor)
 	*before = *now;
 }
 
-static void explain_lane(const struct monitor *monitor, unsigned int lane)
+static void on_signal_fault(void *opaque, int64_t position, unsigned int lane, const char *cause)
 {
-	const IlknLaneStatus *status = &monitor->rx.lane[lane].status;
-	const char *name = monitor->text.name;
-	const char *cause = "the dump ends before four evenly spaced sync words";
+	struct monitor *monitor = opaque;
 
-	if (status->scrambler_lock) {
-		warnx("%s: no lock: lane %u is locked, with a skew of %u bits", name, lane,
-		      status->skew);
-		return;
-	}
-	if (status->sync_seen && status->sync_spacing && !monitor->rx.any_metaframe &&
-	    status->sync_spacing != monitor->rx.settings.metaframe) {
-		warnx("%s: no lock: lane %u: the metaframe is %u words, not %u", name, lane,
-		      status->sync_spacing, monitor->rx.settings.metaframe);
-		return;
-	}
-	if (!status->signal)
-		cause = "no signal";
-	else if (!status->word_lock)
-		cause = "no word lock, which takes 64 legal words in a row";
-	else if (status->inverted_sync_seen)
-		cause = "polarity is inverted; see --invert";
-	else if (!status->sync_seen)
-		cause = "word lock, but no sync word";
-	warnx("%s: no lock: lane %u: %s", name, lane, cause);
+	monitor->now.row.position = position;
+	if (memchr(monitor->wiring.lane_map, lane, monitor->wiring.lanes))
+		report_fault(monitor, "lane %u: %s", lane, cause);
 }
 
-static void explain_no_lock(const struct monitor *monitor)
+/* The counts run on from one stretch to the next, and leave out the lead-in. */
+static void restore_counters(struct monitor *monitor)
 {
-	uint32_t used = ilkn_settings_lane_mask(&monitor->rx.settings);
-	uint32_t unlocked = used & ~ilkn_rx_locked_lanes(&monitor->rx);
-
-	if (!monitor->word_times)
-		warnx("%s: no lock: the dump has no words", monitor->text.name);
-	else if (!unlocked)
-		warnx("%s: no lock: the lanes do not align within %d words", monitor->text.name,
-		      ILKN_DESKEW_WORDS);
-	for (unsigned int lane = 0; lane < monitor->lanes; lane++)
-		if ((unlocked ?: used) & 1U << lane)
-			explain_lane(monitor, lane);
+	monitor->rx.counters = monitor->reported;
+	for (unsigned int lane = 0; lane < ILKN_MAX_LANES; lane++)
+		monitor->rx.lane[lane].counters = monitor->reported_lane[lane];
 }
 
-static IlknWord parse_word(const struct text *text, const char *field)
-{
-	const char *digits = text_hex_digits(text, field);
-
-	if (strlen(digits) != ILKN_DUMP_WORD_DIGITS)
-		text_refuse(text, "a word has %zu hex digits, not %d", strlen(digits),
-			    ILKN_DUMP_WORD_DIGITS);
-	if (hex_value(digits, 1) > 7)
-		text_refuse(text, "%s has more than 67 bits", digits);
-	return (IlknWord) { .header = hex_value(digits, 1), .payload = hex_value(digits + 1, 16) };
-}
-
-static unsigned int parse_row(struct monitor *monitor)
-{
-	unsigned int lanes = 0;
-	const char *field;
-
-	while ((field = text_next_field(&monitor->text))) {
-		IlknWord word = parse_word(&monitor->text, field);
-
-		if (lanes == ILKN_MAX_LANES)
-			text_refuse(&monitor->text, "more than %d lanes", ILKN_MAX_LANES);
-		monitor->row[lanes++] = word;
-	}
-	return lanes;
-}
-
-static void start_receiver(struct monitor *monitor, unsigned int lanes)
+static bool start_receiver(struct monitor *monitor)
 {
 	static const IlknRxOps ops = { on_burst, on_calendar, on_loss };
 	const struct options *options = monitor->options;
+	const struct wiring *wiring = &monitor->wiring;
 	IlknSettings link = options->link;
+	char why[ILKN_MESSAGE_SIZE];
 
-	link.lanes = options->mapped_lanes ?: lanes;
+	link.lanes = wiring->lanes;
+	link.invert = wiring->form.descrambled ? 0 : wiring->invert;
+	memcpy(link.lane_map, wiring->lane_map, sizeof(link.lane_map));
 	if (!options->calendar_given)
 		link.calendar_length = ILKN_MAX_CALENDAR;
-	check_link(&link, lanes);
-	ilkn_rx_init(&monitor->rx, lanes, &link, &ops, monitor);
-	monitor->rx.any_metaframe = !options->metaframe_given;
-	monitor->lanes = lanes;
+	if (ilkn_settings_check(&link, wiring->form.lanes, why))
+		return text_fail_file(&monitor->capture.text, "%s", why);
+	if (options->skewed_lanes && options->skewed_lanes != wiring->form.lanes)
+		return text_fail_file(&monitor->capture.text, "--skew is for %u lanes, not for %u",
+				      options->skewed_lanes, wiring->form.lanes);
+
+	ilkn_rx_init(&monitor->rx, wiring->form.lanes, &link, &ops, monitor);
+	monitor->rx.any_metaframe = !options->metaframe_given || wiring->form.descrambled;
+	restore_counters(monitor);
+	monitor->receiving = !wiring->aligned && !wiring->form.descrambled;
+	monitor->received = 0;
+	monitor->had_burst = false;
+	monitor->ending = NULL;
+	return true;
+}
+
+static void lead_in(struct monitor *monitor)
+{
+	const struct alignment *alignment = &monitor->wiring.alignment;
+	bool descrambled = monitor->wiring.form.descrambled;
+
+	monitor->framing = (struct framing) {
+		.rx = &monitor->rx,
+		.block = &monitor->block,
+		.metaframe = descrambled ? ILKN_MIN_METAFRAME : alignment_period(alignment),
+	};
+	framing_lead_in(&monitor->framing, descrambled ? SYNC_POSITION : alignment->position,
+			alignment->scrambler);
+	restore_counters(monitor);
+	for (unsigned int lane = 0; lane < ILKN_MAX_LANES; lane++)
+		descrambled_restart(&monitor->descrambled[lane]);
+	monitor->receiving = true;
+}
+
+/* The words of a first metaframe whose CRC32 began before the capture did */
+static unsigned int words_of_cut_metaframe(const struct wiring *wiring)
+{
+	const struct alignment *alignment = &wiring->alignment;
+
+	if (!wiring->aligned || alignment->position <= FIRST_SCRAMBLED_POSITION)
+		return 0;
+	return alignment_period(alignment) - alignment->position;
+}
+
+static void receive_scrambled(struct monitor *monitor)
+{
+	unsigned int lanes = monitor->rx.physical_lanes;
+
 	ilkn_block_start(&monitor->block, lanes, 1);
-}
-
-/* A writer that is killed, or fills its disk, leaves only the start of its last line. */
-static bool line_is_truncated(const struct monitor *monitor)
-{
-	unsigned int digits = 0;
-
-	if (!monitor->text.unterminated)
-		return false;
-	for (const char *at = monitor->text.rest; *at; at++) {
-		if (at[0] == '0' && tolower((unsigned char)at[1]) == 'x')
-			at++;
-		else if (isxdigit((unsigned char)*at))
-			digits++;
-		else if (!isspace((unsigned char)*at))
-			return false;
-	}
-	return digits < monitor->lanes * ILKN_DUMP_WORD_DIGITS;
-}
-
-/* One word time at a call is slower, but gives each fault its exact line. */
-static void take_line(struct monitor *monitor)
-{
-	unsigned int lanes = parse_row(monitor);
-
-	if (!monitor->lanes)
-		start_receiver(monitor, lanes);
-	if (lanes != monitor->lanes)
-		text_refuse(&monitor->text, "%u words on this line, but %u on those before", lanes,
-			    monitor->lanes);
 	for (unsigned int lane = 0; lane < lanes; lane++)
-		ilkn_bits_append_word(monitor->block.lane[lane], 0, monitor->row[lane]);
+		ilkn_bits_append_word(monitor->block.lane[lane], 0, monitor->now.row.word[lane]);
 	ilkn_rx_run(&monitor->rx, &monitor->block);
+
+	if (monitor->received + 1 != words_of_cut_metaframe(&monitor->wiring))
+		return;
+	for (unsigned int lane = 0; lane < lanes; lane++)
+		monitor->rx.lane[lane].counters.crc32_errors =
+			monitor->reported_lane[lane].crc32_errors;
+}
+
+static void receive_descrambled(struct monitor *monitor)
+{
+	const struct wiring *wiring = &monitor->wiring;
+	const IlknWord *words = monitor->now.row.word;
+	unsigned int metaframe_words = 0;
+
+	for (unsigned int i = 0; i < wiring->lanes; i++) {
+		unsigned int lane = wiring->lane_map[i];
+
+		descrambled_take(&monitor->descrambled[lane], words[lane]);
+		metaframe_words += descrambled_kind(words[lane]) >= ILKN_KIND_SYNC;
+	}
+	if (metaframe_words == wiring->lanes)
+		return;
+	if (metaframe_words)
+		report_fault(monitor, "only some of the lanes have a metaframe word");
+	framing_send(&monitor->framing, words);
+}
+
+static void take_row(struct monitor *monitor)
+{
+	if (monitor->receiving) {
+		if (monitor->wiring.form.descrambled)
+			receive_descrambled(monitor);
+		else
+			receive_scrambled(monitor);
+		monitor->received++;
+	}
 	monitor->word_times++;
 	monitor->aligned_word_times += monitor->rx.status.aligned;
 	report_counters(monitor);
@@ -243,10 +297,98 @@ static void take_line(struct monitor *monitor)
 		monitor->ops->line(monitor);
 }
 
+static void count_unchecked(struct monitor *monitor)
+{
+	const struct wiring *wiring = &monitor->wiring;
+	unsigned int period = alignment_period(&wiring->alignment);
+	uint64_t unchecked = words_of_cut_metaframe(wiring);
+
+	if (wiring->form.descrambled) {
+		struct descrambled_lane *lane = &monitor->descrambled[wiring->lane_map[0]];
+
+		unchecked = monitor->received - lane->checked_words;
+		lane->checked_words = 0;
+		monitor->lacks_sync |= !wiring->alignment.has_sync && wiring->lanes > 1;
+	} else {
+		unchecked += (wiring->alignment.position + monitor->received) % period;
+	}
+	monitor->has_crc32 |= unchecked < monitor->received;
+	monitor->words_without_crc32 += unchecked < monitor->received ? unchecked :
+									monitor->received;
+	monitor->has_metaframe |= !!monitor_lane_status(monitor, wiring->lane_map[0]).sync_spacing;
+	monitor->is_short |= is_too_short_for_lock(monitor);
+}
+
+static void print_notes(struct monitor *monitor, const struct forms *forms)
+{
+	char *notes = wiring_notes(&monitor->wiring, forms, monitor->options);
+	bool is_new = !monitor->notes || strcmp(notes, monitor->notes);
+
+	for (const char *line = notes; is_new && *line; line = strchr(line, '\n') + 1)
+		warnx("%s: %.*s", monitor->capture.text.name, (int)strcspn(line, "\n"), line);
+	free(monitor->notes);
+	monitor->notes = notes;
+}
+
+/* Plays the samples up to the next break in time. */
+static void play_stretch(struct monitor *monitor, struct spool *spool, const struct forms *forms)
+{
+	struct gearbox gearbox = { .spool = spool, .fault = on_signal_fault, .opaque = monitor };
+	uint64_t earlier_words = monitor->word_times, aligned_words = monitor->aligned_word_times;
+	struct wiring *wiring = &monitor->wiring;
+	struct deskew deskew;
+
+	wiring_find(wiring, spool, forms, monitor->options);
+	if (!start_receiver(monitor))
+		return;
+	if (!capture_failed(&monitor->capture))
+		print_notes(monitor, forms);
+
+	spool_rewind(spool, true);
+	gearbox.form = wiring->form;
+	deskew_start(&deskew, &gearbox, wiring->offset);
+	for (uint64_t index = 0; deskew_next(&deskew, &monitor->now); index++) {
+		if (wiring->aligned && index == wiring->first_word)
+			lead_in(monitor);
+		take_row(monitor);
+	}
+	deskew_free(&deskew);
+
+	if (wiring->aligned)
+		count_unchecked(monitor);
+	else if ((spool->at_break || earlier_words) && monitor->aligned_word_times == aligned_words)
+		capture_report(&monitor->capture, gearbox.position,
+			       "left out the window that ends here, as its lanes do not lock");
+	if (spool->at_break)
+		monitor->ending = "a window ends inside a packet";
+	else if (monitor->capture.is_word_dump)
+		monitor->ending = "the dump ends inside a packet";
+	else
+		monitor->ending = "the capture ends inside a packet";
+	assembler_abandon(&monitor->assembler, monitor->ending);
+}
+
+static void play(struct monitor *monitor)
+{
+	struct spool spool = { .capture = &monitor->capture };
+	struct forms forms;
+
+	if (!capture_choose(&monitor->capture, monitor->options) ||
+	    !monitor->capture.bus[ROLE_DATA].width ||
+	    !forms_list(&monitor->capture, monitor->options, &forms))
+		return;
+	do
+		play_stretch(monitor, &spool, &forms);
+	while (!capture_failed(&monitor->capture) && spool_next_stretch(&spool));
+	spool_close(&spool);
+	free(monitor->notes);
+}
+
 int monitor_run(struct monitor *monitor, const struct options *options,
 		const struct monitor_ops *ops)
 {
 	struct assembler *assembler = &monitor->assembler;
+	const char *name;
 
 	monitor->options = options;
 	monitor->ops = ops;
@@ -254,22 +396,20 @@ int monitor_run(struct monitor *monitor, const struct options *options,
 	assembler->bad = on_bad_packet;
 	assembler->opaque = monitor;
 
-	text_open(&monitor->text, options->file, DUMP_LINE_LIMIT);
-	while (text_next_line(&monitor->text)) {
-		if (line_is_truncated(monitor))
-			warnx("%s: the last line is truncated, and left out", monitor->text.name);
-		else
-			take_line(monitor);
-	}
-	text_close(&monitor->text);
+	if (capture_open(&monitor->capture, options->file))
+		play(monitor);
+	if (!capture_close(&monitor->capture))
+		return EXIT_UNUSABLE;
 
-	monitor->at_end = true;
-	assembler_abandon(assembler, "the dump ends inside a packet");
+	name = monitor->capture.text.name;
 	if (assembler->skipped_bursts && !monitor->faults)
-		warnx("%s: skipped the rest of packets that began before lock", monitor->text.name);
+		warnx("%s: skipped the rest of packets that began before lock", name);
 	if (!monitor->aligned_word_times) {
 		explain_no_lock(monitor);
 		return EXIT_FAULTS;
 	}
+	if (!ops->tells_unchecked && (monitor->is_short || monitor->wiring.form.descrambled) &&
+	    list_unchecked(monitor).text[0])
+		warnx("%s: not checked: %s", name, list_unchecked(monitor).text);
 	return monitor->faults ? EXIT_FAULTS : EXIT_SUCCESS;
 }

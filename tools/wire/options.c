@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "protocol/oob.h"
+#include "tools/wiring/alignment.h"
 
 #include "text.h"
 #include "wire.h"
@@ -15,13 +16,15 @@
 #define SENDERS		(ENCODE | PEER)
 #define EVERY_COMMAND	(SENDERS | DUMP_READERS)
 #define MAX_MHZ		10000
+#define MIN_LANE_WIDTH	8
 
 enum option_id {
 	LANES, METAFRAME, BURST_MAX, BURST_SHORT, BURST_MIN, MULTI_USE, CALENDAR, RATE,
 	LANE_MAP, INVERT, PCAP, PCAPNG, LINK_TYPE, LANE_RATE, CHANNEL, LISTEN, CONNECT, SETUP,
 	OUT_OF_BAND, OOB_CLOCK, SEND, SIZE, COUNT, PACKET_RATE, ERROR_EVERY, PACKETS, ECHO, PRINT,
 	HOLD_XOFF, HOLD_FOR, IGNORE_XOFF, EXPECT, TIME, STRICT, STRICT_BURSTS, STATUS_IF_UNHEALTHY,
-	MAX_OOB_CLOCK, OPTION_IDS
+	MAX_OOB_CLOCK, DATA, HEADER, VALID, HEADER_VALID, CLOCK, WIDTH, BIT_ORDER, HEADER_ORDER,
+	DESCRAMBLED, SKEW, NO_SEARCH, OPTION_IDS
 };
 
 static const struct {
@@ -30,19 +33,19 @@ static const struct {
 	unsigned int commands;
 	const char *help;
 } table[OPTION_IDS] = {
-	[LANES] = { "lanes", "N", SENDERS, "1 to 24 (4)" },
+	[LANES] = { "lanes", "N", EVERY_COMMAND, "1 to 24 (4; found from a capture)" },
 	[METAFRAME] = { "metaframe", "N", EVERY_COMMAND,
-			"16 to 8192 words (2048; found from a dump)" },
-	[BURST_MAX] = { "burst-max", "N", EVERY_COMMAND, "bytes (256; 2048 for a dump)" },
+			"16 to 8192 words (2048; found from a capture)" },
+	[BURST_MAX] = { "burst-max", "N", EVERY_COMMAND, "bytes (256; 2048 for a capture)" },
 	[BURST_SHORT] = { "burst-short", "N", EVERY_COMMAND, "bytes (32)" },
 	[BURST_MIN] = { "burst-min", "N", SENDERS, "bytes (none)" },
 	[MULTI_USE] = { "multi-use", "USE", EVERY_COMMAND,
 			"bits 31:24: user, channel or calendar (user)" },
 	[CALENDAR] = { "calendar", "N", EVERY_COMMAND,
-		       "0 to 2048 entries (256; unchecked in a dump)" },
+		       "0 to 2048 entries (256; unchecked in a capture)" },
 	[RATE] = { "rate", "PERCENT", SENDERS, "most of the line rate that data may take (100)" },
 	[LANE_MAP] = { "lane-map", "L,L,...", EVERY_COMMAND, "the lanes in striping order" },
-	[INVERT] = { "invert", "L,L,...", EVERY_COMMAND, "lanes with inverted polarity" },
+	[INVERT] = { "invert", "L,L,...", EVERY_COMMAND, "lanes with inverted polarity, or none" },
 	[PCAP] = { "pcap", NULL, ENCODE | DECODE, "the packets are a pcap, not a packet list" },
 	[PCAPNG] = { "pcapng", NULL, DECODE, "write as \"ilknctl capture\" does, with channels" },
 	[LINK_TYPE] = { "link-type", "NAME", DECODE,
@@ -75,7 +78,24 @@ static const struct {
 	[STATUS_IF_UNHEALTHY] = { "status-if-unhealthy", NULL, PEER,
 				  "send out-of-band status only while unhealthy" },
 	[MAX_OOB_CLOCK] = { "max-oob-clock", "MHZ", PEER, "do not follow a faster FC_CLK" },
+	[DATA] = { "data", "NAME,...", DUMP_READERS, "a signal for each lane, or one bus for all" },
+	[HEADER] = { "header", "NAME,...", DUMP_READERS, "bits 66:64, if the data lacks them" },
+	[VALID] = { "valid", "NAME,...", DUMP_READERS, "low while the gearbox pauses" },
+	[HEADER_VALID] = { "header-valid", "NAME,...", DUMP_READERS,
+			   "high for the part of a word that has the header" },
+	[CLOCK] = { "clock", "NAME", DUMP_READERS, "sample a VCD or an FST as this rises, or none" },
+	[WIDTH] = { "width", "BITS", DUMP_READERS, "of a lane's data (found)" },
+	[BIT_ORDER] = { "bit-order", "msb|lsb", DUMP_READERS,
+			"the bit of the data that is sent first (found)" },
+	[HEADER_ORDER] = { "header-order", "msb|lsb", DUMP_READERS, "likewise for the header" },
+	[DESCRAMBLED] = { "descrambled", NULL, DUMP_READERS,
+			  "the transceiver has descrambled the words (found)" },
+	[SKEW] = { "skew", "BITS,BITS,...", DUMP_READERS, "how late each lane is (found)" },
+	[NO_SEARCH] = { "no-search", NULL, DUMP_READERS,
+			"find nothing out, and lock only as a receiver would" },
 };
+
+const char * const role_names[ROLES] = { "data", "header", "valid", "header-valid", "clock" };
 
 void print_options(enum command command)
 {
@@ -184,7 +204,8 @@ static void set_link_option(struct options *options, enum option_id id, char *te
 		parse_lane_map(options, text);
 		break;
 	default:
-		while (text)
+		options->invert_given = true;
+		while (text && strcasecmp(text, "none"))
 			link->invert |= 1U << next_lane(id, &text);
 	}
 }
@@ -282,6 +303,49 @@ static void set_quirk(struct options *options, enum option_id id, const char *te
 		options->max_oob_mhz = ILKN_OOB_MAX_MHZ;
 }
 
+static enum bit_order bit_order(enum option_id id, const char *name)
+{
+	if (strcasecmp(name, "msb") && strcasecmp(name, "lsb"))
+		errx(EXIT_UNUSABLE, "--%s: \"%s\" is not msb or lsb", table[id].name, name);
+	return strcasecmp(name, "msb") ? LSB_FIRST : MSB_FIRST;
+}
+
+static void parse_skew(struct options *options, char *list)
+{
+	for (options->skewed_lanes = 0; list; options->skewed_lanes++) {
+		if (options->skewed_lanes == ILKN_MAX_LANES)
+			errx(EXIT_UNUSABLE, "--skew: more than %d lanes", ILKN_MAX_LANES);
+		options->skew[options->skewed_lanes] = whole(SKEW, strsep(&list, ","), 0,
+							     MAX_SKEW_BITS);
+	}
+}
+
+static void set_wiring_option(struct options *options, enum option_id id, char *text)
+{
+	switch (id) {
+	case WIDTH:
+		options->width = whole(id, text, MIN_LANE_WIDTH, MAX_LANE_WIDTH);
+		break;
+	case BIT_ORDER:
+		options->data_order = bit_order(id, text);
+		break;
+	case HEADER_ORDER:
+		options->header_order = bit_order(id, text);
+		break;
+	case DESCRAMBLED:
+		options->descrambled = true;
+		break;
+	case SKEW:
+		parse_skew(options, text);
+		break;
+	case NO_SEARCH:
+		options->no_search = true;
+		break;
+	default:
+		options->names[ROLE_DATA + id - DATA] = text;
+	}
+}
+
 static bool is_in_setup_file(enum option_id id)
 {
 	return (id > LANES && id < PCAP) || id == OUT_OF_BAND || id == OOB_CLOCK;
@@ -295,8 +359,10 @@ static void set_option(struct options *options, enum option_id id, char *text)
 		set_capture_option(options, id, text);
 	else if (id < STRICT)
 		set_peer_option(options, id, text);
-	else
+	else if (id < DATA)
 		set_quirk(options, id, text);
+	else
+		set_wiring_option(options, id, text);
 }
 
 void check_link(const IlknSettings *link, unsigned int physical_lanes)
@@ -345,10 +411,8 @@ void parse_options(struct options *options, enum command command, int argc, char
 	};
 	/* Deep enough that waiting for a whole BurstMax never wastes tokens. */
 	options->link.rate_depth = 2 * ILKN_MAX_BURST;
-	if (command & DUMP_READERS) {
-		options->link.lanes = 1;
+	if (command & DUMP_READERS)
 		options->link.burst_max = ILKN_MAX_BURST;
-	}
 
 	for (id = 0; id < OPTION_IDS; id++)
 		if (table[id].commands & command)
@@ -376,9 +440,13 @@ void parse_options(struct options *options, enum command command, int argc, char
 	if (optind < argc)
 		errx(EXIT_UNUSABLE, "unexpected argument \"%s\"", argv[optind]);
 
-	/* A dump's own lanes are checked once its first line gives their number. */
-	if (command & SENDERS)
+	/* A capture's own lanes are checked once their number is known. */
+	if (command & SENDERS) {
 		check_sender(options);
-	else
-		check_link(&options->link, ILKN_MAX_LANES);
+	} else {
+		IlknSettings link = options->link;
+
+		link.lanes = 1;
+		check_link(&link, ILKN_MAX_LANES);
+	}
 }

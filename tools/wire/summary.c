@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ilkn-wire summary: a dump's lanes, bursts, calendar and efficiency. */
+/* ilkn-wire summary: a capture's lanes, bursts, calendar and efficiency. */
 #include <inttypes.h>
 
 #include "monitor.h"
@@ -69,15 +69,19 @@ static void print_lanes(const struct monitor *monitor)
 	puts("  lane lock      metaframe skew status  skips framing  sync state CRC32 unlocks");
 	for (unsigned int logical = 0; logical < monitor->rx.settings.lanes; logical++) {
 		unsigned int lane = monitor->rx.settings.lane_map[logical];
-		const IlknLaneStatus *status = &monitor->rx.lane[lane].status;
-		const IlknLaneCounters *counters = &monitor->rx.lane[lane].counters;
+		IlknLaneStatus status = monitor_lane_status(monitor, lane);
+		IlknLaneCounters counters = monitor_lane_counters(monitor, lane);
 
-		printf("  %4u %-9s %9u %4u     %d%d", lane, lock_name(status), status->sync_spacing,
-		       status->skew, status->peer_lane_healthy, status->peer_link_healthy);
+		printf("  %4u %-9s %9u %4u     ", lane, lock_name(&status), status.sync_spacing,
+		       status.skew);
+		if (monitor->words_without_crc32 && !monitor->has_crc32)
+			fputs("--", stdout);
+		else
+			printf("%d%d", status.peer_lane_healthy, status.peer_link_healthy);
 		printf(" %6" PRIu64 " %7" PRIu64 " %5" PRIu64 " %5" PRIu64 " %5" PRIu64 " %7" PRIu64
-		       "\n", counters->skip_words, counters->framing_errors,
-		       counters->bad_sync_words, counters->state_mismatches, counters->crc32_errors,
-		       counters->scrambler_lock_lost);
+		       "\n", counters.skip_words, counters.framing_errors, counters.bad_sync_words,
+		       counters.state_mismatches, counters.crc32_errors,
+		       counters.scrambler_lock_lost);
 	}
 }
 
@@ -164,16 +168,21 @@ int run_summary(const struct options *options)
 		.burst = count_burst,
 		.calendar = count_calendar,
 		.line = keep_measurements,
+		.tells_unchecked = true,
 	};
 	static struct monitor monitor;
 	int status = monitor_run(&monitor, options, &ops);
 
+	if (status == EXIT_UNUSABLE)
+		return status;
 	print_lanes(&monitor);
 	if (monitor.aligned_word_times) {
 		print_bursts(&monitor);
 		print_packets(&monitor);
 		print_calendar(&monitor);
 		print_efficiency(&monitor);
+		if (list_unchecked(&monitor).text[0])
+			printf("Not checked: %s\n", list_unchecked(&monitor).text);
 	}
 	return status;
 }

@@ -1,33 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Text files of blank-separated fields, with # comments. */
+/* Text files, read as lines or as blank-separated fields with # comments. */
 #include <ctype.h>
 #include <err.h>
+#include <errno.h>
 #include <limits.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "text.h"
 #include "wire.h"
 
-#define BLANKS		" \t\f\v"
-#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
-
-void text_vreport(const struct text *text, const char *format, va_list arguments)
+void text_exit(const struct text *text)
 {
-	char message[256];
-
-	vsnprintf(message, sizeof(message), format, arguments);
-	warnx("%s:%llu: %s", text->name, text->line_number, message);
+	errx(EXIT_UNUSABLE, "%s", text->error);
 }
 
-void text_refuse(const struct text *text, const char *format, ...)
+__attribute__((format(printf, 3, 0)))
+static void keep_error(struct text *text, bool at_line, const char *format, va_list arguments)
+{
+	char message[TEXT_MESSAGE_SIZE], line[24] = "";
+
+	if (text->error[0])
+		return;
+	vsnprintf(message, sizeof(message), format, arguments);
+	if (at_line)
+		snprintf(line, sizeof(line), ":%llu", text->line_number);
+	snprintf(text->error, sizeof(text->error), "%s%s: %s", text->name, line, message);
+	if (!text->defers_errors)
+		text_exit(text);
+}
+
+bool text_fail(struct text *text, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	text_vreport(text, format, arguments);
+	keep_error(text, true, format, arguments);
 	va_end(arguments);
-	exit(EXIT_UNUSABLE);
+	return false;
+}
+
+bool text_fail_file(struct text *text, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	keep_error(text, false, format, arguments);
+	va_end(arguments);
+	return false;
 }
 
 void text_open(struct text *text, const char *path, size_t line_limit)
@@ -50,64 +71,76 @@ void text_close(struct text *text)
 	free(text->line);
 }
 
+void text_peek(struct text *text)
+{
+	text->ahead_length = fread(text->ahead, 1, sizeof(text->ahead) - 1, text->file);
+}
+
 /* Not getline(), which would read a line of any length before we could refuse. */
-static bool read_line(struct text *text)
+bool text_read_line(struct text *text)
 {
 	size_t length = 0;
 	int c;
 
+	if (text->error[0])
+		return false;
 	text->line_number++;
-	while ((c = getc_unlocked(text->file)) != EOF && c != '\n' && c != '\r') {
+	c = text_getc(text);
+	if (c == '\n' && text->after_return)
+		c = text_getc(text);
+	for (; c != EOF && c != '\n' && c != '\r'; c = text_getc(text)) {
 		if (!c)
-			text_refuse(text, "a NUL byte: this is not ASCII or UTF-8 text");
+			return text_fail(text, "a NUL byte: this is not ASCII or UTF-8 text");
 		if (length == text->line_limit)
-			text_refuse(text, "the line is longer than %zu characters", length);
+			return text_fail(text, "the line is longer than %zu characters", length);
 		text->line[length++] = c;
 	}
 	text->line[length] = '\0';
 	text->unterminated = c == EOF;
-	if (c == '\r') {
-		int next = getc_unlocked(text->file);
-
-		if (next != '\n')
-			ungetc(next, text->file);
-	}
+	text->after_return = c == '\r';
 	if (ferror(text->file))
-		err(EXIT_UNUSABLE, "%s", text->name);
+		return text_fail_file(text, "%s", strerror(errno));
+
+	text->rest = text->line;
+	if (!strncmp(text->rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		text->rest += strlen(BYTE_ORDER_MARK);
+	text->rest += strspn(text->rest, TEXT_BLANKS);
 	return length || c != EOF;
+}
+
+bool text_has_fields(struct text *text)
+{
+	*strchrnul(text->rest, '#') = '\0';
+	return *text->rest;
 }
 
 bool text_next_line(struct text *text)
 {
-	while (read_line(text)) {
-		char *start = text->line;
-
-		if (!strncmp(start, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-			start += strlen(BYTE_ORDER_MARK);
-		*strchrnul(start, '#') = '\0';
-		text->rest = start + strspn(start, BLANKS);
-		if (*text->rest)
+	while (text_read_line(text))
+		if (text_has_fields(text))
 			return true;
-	}
 	return false;
 }
 
 const char *text_next_field(struct text *text)
 {
-	return strtok_r(text->rest, BLANKS, &text->rest);
+	return strtok_r(text->rest, TEXT_BLANKS, &text->rest);
 }
 
-const char *text_hex_digits(const struct text *text, const char *field)
+bool text_check_digits(struct text *text, const char *field, const char *digits)
 {
-	unsigned char wrong;
+	unsigned char wrong = field[strspn(field, digits)];
 
+	if (isgraph(wrong))
+		return text_fail(text, "'%c' is not a hex digit", wrong);
+	return !wrong || text_fail(text, "byte 0x%02x is not a hex digit", wrong);
+}
+
+const char *text_hex_digits(struct text *text, const char *field)
+{
 	if (!strncasecmp(field, "0x", 2))
 		field += 2;
-	wrong = field[strspn(field, "0123456789abcdefABCDEF")];
-	if (isgraph(wrong))
-		text_refuse(text, "'%c' is not a hex digit", wrong);
-	if (wrong)
-		text_refuse(text, "byte 0x%02x is not a hex digit", wrong);
+	text_check_digits(text, field, HEX_DIGITS);
 	return field;
 }
 

@@ -9,6 +9,7 @@
 #include "peer_setup.h"
 
 #define CHANNELS	65536
+#define MAX_LANE_WIDTH	128
 
 enum command {
 	ENCODE	= 1 << 0,
@@ -16,9 +17,18 @@ enum command {
 	WORDS	= 1 << 2,
 	SUMMARY	= 1 << 3,
 	PEER	= 1 << 4,
+	SIGNALS	= 1 << 5,
 };
 
 #define DUMP_READERS	(DECODE | WORDS | SUMMARY)
+
+/* What a signal in a capture is for */
+enum role { ROLE_DATA, ROLE_HEADER, ROLE_VALID, ROLE_HEADER_VALID, ROLE_CLOCK, ROLES };
+
+/* As options, without their dashes */
+extern const char * const role_names[ROLES];
+
+enum bit_order { ANY_BIT_ORDER, MSB_FIRST, LSB_FIRST };
 
 /* Both ends are included. */
 struct range {
@@ -34,6 +44,16 @@ struct options {
 	bool lanes_given;
 	bool metaframe_given;
 	bool calendar_given;
+	bool invert_given;
+
+	const char *names[ROLES];	/* NULL where the option is not given */
+	unsigned int width;		/* 0 without --width */
+	enum bit_order data_order;
+	enum bit_order header_order;
+	bool descrambled;
+	unsigned int skewed_lanes;	/* 0 without --skew */
+	unsigned int skew[ILKN_MAX_LANES];
+	bool no_search;
 
 	bool pcap;
 	bool pcapng;
@@ -88,6 +108,7 @@ int run_decode(const struct options *options);
 int run_decode_pcapng(const struct options *options);
 int run_words(const struct options *options);
 int run_summary(const struct options *options);
+int run_signals(const struct options *options);
 int run_peer(const struct options *options);
 
 #endif

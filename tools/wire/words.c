@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ilkn-wire words: every word of a dump, with its fields. */
+/* ilkn-wire words: every word of a capture, with its fields. */
 #include <inttypes.h>
 
 #include "monitor.h"
 
-/*
- * A receiver needs four metaframes to lock, which is more than many captures
- * hold. Until then, each column is read on trust from its last sync word.
- */
+/* While the receiver has no lock, each column is read on trust from its last sync word. */
 struct preview {
 	bool synced;
 	bool state_is_next;
@@ -110,18 +107,23 @@ static void print_word(struct monitor *monitor, unsigned int lane)
 	const IlknSettings *link = &monitor->rx.settings;
 	const IlknRxLane *receiver = &monitor->rx.lane[lane];
 	bool locked = receiver->kind[ILKN_DESKEW_WORDS] != ILKN_KIND_UNLOCKED;
-	IlknWord raw = monitor->row[lane];
+	IlknWord raw = monitor->now.row.word[lane];
 	IlknWordKind kind;
 	uint64_t word;
 
 	if (link->invert & 1U << lane)
 		raw = (IlknWord) { .header = raw.header ^ 7, .payload = ~raw.payload };
 	kind = preview_word(&previews[lane], raw, &word);
-	if (locked) {
+	if (monitor->wiring.form.descrambled) {
+		locked = monitor->receiving;
+		kind = descrambled_kind(raw);
+		word = raw.payload;
+	} else if (locked) {
 		kind = receiver->kind[ILKN_DESKEW_WORDS];
 		word = receiver->word[ILKN_DESKEW_WORDS];
 	}
-	printf("%6llu %2u %016" PRIx64 " ", monitor->text.line_number, lane, word);
+	printf("%6s %2u %016" PRIx64 " ",
+	       capture_position(&monitor->capture, monitor->now.position[lane]).text, lane, word);
 	print_fields(link, kind, word);
 	puts(locked ? "" : " (no lock)");
 }

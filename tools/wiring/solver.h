@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Lists the orders of the lanes that some rows allow. */
+#ifndef WIRING_SOLVER_H
+#define WIRING_SOLVER_H
+
+#include "stripes.h"
+
+struct puzzle {
+	const struct stripes *stripes;
+	unsigned int first_row;
+	unsigned int end_row;
+	bool steady_calendar;	/* Reset Calendar must keep one spacing */
+	/* Gets every order that fits, and some that do not. It returns false to end the search. */
+	bool (*candidate)(struct puzzle *puzzle, const uint8_t *lane_map);
+	/* In steps of a few nanoseconds, so that the result does not depend on the machine */
+	uint64_t work;
+	uint64_t work_limit;
+};
+
+/* True if it has been through all orders. */
+bool puzzle_solve(struct puzzle *puzzle);
+
+#endif
