@@ -5,8 +5,8 @@ obj-m := ilkn.o
 ilkn-objects = $(patsubst %,driver/$(1)%.o,$(2))
 
 ilkn-y := $(call ilkn-objects,,compat main pci)
-ilkn-y += $(call ilkn-objects,hw/,clock config event hw link queue ring selftest \
-	timescale)
+ilkn-y += $(call ilkn-objects,hw/,capture clock config event hw link queue ring \
+	selftest timescale)
 ilkn-y += $(call ilkn-objects,core/,channel counters diagnose diagnose_channels \
 	diagnose_common diagnose_hints diagnose_lanes diagnose_traffic flow health link \
 	owner port ptp queue reset setup setup_change stats tap watchdog)
@@ -14,7 +14,8 @@ ilkn-y += $(call ilkn-objects,net/,config ethtool features loopback moderation m
 	netdev offload queue rtnl rx stats tap timestamp tx xdp xsk)
 ilkn-y += $(call ilkn-objects,cdev/,direct direct_io endpoint file ioctl mapped_rings \
 	node reader user_memory writer)
-ilkn-y += $(call ilkn-objects,ctl/,devlink netlink netlink_diagnose netlink_setup)
+ilkn-y += $(call ilkn-objects,ctl/,devlink netlink netlink_diagnose netlink_setup \
+	netlink_snapshot)
 
 ccflags-y := -I$(src) -I$(src)/driver
 

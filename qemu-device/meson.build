@@ -20,6 +20,7 @@ ilkn_files = files(
   'protocol/word.c',
   'core/build.c',
   'core/calendar.c',
+  'core/capture.c',
   'core/card.c',
   'core/clock.c',
   'core/defects.c',

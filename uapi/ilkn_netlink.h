@@ -117,6 +117,11 @@ enum {
 	ILKN_A_PEER_CALENDAR_LEN,
 	ILKN_A_TX_HELD_BY,		/* a channel */
 	ILKN_A_RX_HELD_BY,
+	ILKN_A_SNAPSHOT_ON_DATA,	/* flag: wait for a data word */
+	ILKN_A_SNAPSHOT_LANE,		/* the physical receive lane */
+	ILKN_A_SNAPSHOT_BITS,		/* binary: its next bits, from the top of byte 0 */
+	ILKN_A_PEER_CALENDAR_PERIOD,	/* control words in band, entries out of band */
+	ILKN_A_PEER_BURST_MAX,		/* bytes */
 
 	__ILKN_A_MAX,
 	ILKN_A_MAX = (__ILKN_A_MAX - 1)
@@ -237,6 +242,8 @@ enum {
 	ILKN_CMD_CHANNEL_DISCARD,
 	ILKN_CMD_NODE_ADD,
 	ILKN_CMD_NODE_DEL,
+	ILKN_CMD_SNAPSHOT_START,
+	ILKN_CMD_SNAPSHOT_GET,
 
 	__ILKN_CMD_MAX,
 	ILKN_CMD_MAX = (__ILKN_CMD_MAX - 1)

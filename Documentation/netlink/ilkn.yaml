@@ -261,6 +261,32 @@ attribute-sets:
         name: rx-held-by
         type: u32
         doc: With rx-held, the other channel.
+      -
+        name: snapshot-on-data
+        type: flag
+        doc: Wait for a data word, which will be in the snapshot's first half.
+      -
+        name: snapshot-lane
+        type: u32
+        doc: The physical receive lane.
+      -
+        name: snapshot-bits
+        type: binary
+        doc: |
+          That lane's next bits as they arrived, from the top bit of the first
+          byte on. Words may start at any bit.
+      -
+        name: peer-calendar-period
+        type: u32
+        doc: |
+          The peer's calendar as last measured, whatever our own length is: its
+          control words in band, and its entries out of band. Like
+          peer-burst-max, it is 0 until measured, and starts again with each
+          change of the set-up and each time that the link trains.
+      -
+        name: peer-burst-max
+        type: u32
+        doc: Bytes in the longest burst received, in whole words.
   -
     name: caps
     attributes:
@@ -560,7 +586,8 @@ operations:
         request: *port-only
         reply:
           attributes: [ port, state, counter, lane, peer-calendar,
-                        peer-calendar-len ]
+                        peer-calendar-len, peer-calendar-period,
+                        peer-burst-max ]
     -
       name: diagnose
       doc: |
@@ -616,6 +643,31 @@ operations:
       flags: [ admin-perm ]
       do:
         request: *port-and-channel
+    -
+      name: snapshot-start
+      doc: |
+        Start to fill the card's capture buffer from all its receive lanes, in
+        place of the last snapshot. It fails with EOPNOTSUPP if the card has no
+        such buffer, and with ENETDOWN while the receiver is off. A snapshot
+        holds packets, so this and snapshot-get need CAP_NET_RAW too.
+      attribute-set: ilkn
+      flags: [ admin-perm ]
+      do:
+        request:
+          attributes: [ port, snapshot-on-data ]
+    -
+      name: snapshot-get
+      doc: |
+        Get the snapshot, lane by lane, in pieces that join in order. It fails
+        with EAGAIN until the buffer is full, and with ENODATA if none was
+        started since the link last trained. If it ends in an error, or has
+        NLM_F_DUMP_INTR, the pieces do not belong together.
+      attribute-set: ilkn
+      flags: [ admin-perm ]
+      dump:
+        request: *port-only
+        reply:
+          attributes: [ port, snapshot-lane, snapshot-bits ]
 
 mcast-groups:
   list:

@@ -11,6 +11,7 @@
 #include "ctl.h"
 #include "netlink_diagnose.h"
 #include "netlink_setup.h"
+#include "netlink_snapshot.h"
 
 /* Enough for 24 lanes' counters or findings */
 #define ILKN_REPLY_BYTES	(SZ_16K - SZ_1K)
@@ -164,7 +165,11 @@ static int ilkn_fill_stats(struct sk_buff *skb, const struct net *net, struct il
 				       ilkn_stats_port_counter(port, i));
 	for (i = 0; i < port->hw.caps.lanes && !err; i++)
 		err = ilkn_put_lane(skb, port, i);
-	return err ?: ilkn_netlink_put_peer_calendar(skb, port);
+	return err ?: ilkn_netlink_put_peer_calendar(skb, port) ?:
+	       nla_put_u32(skb, ILKN_A_PEER_CALENDAR_PERIOD,
+			   ilkn_read_live(port, ILKN_REG_PEER_CALENDAR)) ?:
+	       nla_put_u32(skb, ILKN_A_PEER_BURST_MAX,
+			   ilkn_read_live(port, ILKN_REG_PEER_BURST_MAX));
 }
 
 static int ilkn_fill_diagnosis(struct sk_buff *skb, const struct net *net, struct ilkn_port *port,
@@ -609,6 +614,48 @@ static int ilkn_channel_command(struct sk_buff *skb, struct genl_info *info)
 	return err;
 }
 
+static int ilkn_snapshot_start(struct sk_buff *skb, struct genl_info *info)
+{
+	struct ilkn_port *port = ilkn_get_and_lock_requested(info->attrs, info->extack);
+	int err;
+
+	if (IS_ERR(port))
+		return PTR_ERR(port);
+
+	err = ilkn_netlink_start_snapshot(port, info->attrs[ILKN_A_SNAPSHOT_ON_DATA], skb,
+					  info->extack);
+	ilkn_unlock_and_put(port);
+	return err;
+}
+
+static int ilkn_fill_snapshot(struct sk_buff *skb, const struct net *net, struct ilkn_port *port,
+			      u32 piece)
+{
+	return ilkn_netlink_put_snapshot(skb, port, piece);
+}
+
+/* Its last call adds nothing, and so checks that the snapshot has lasted to the end. */
+static int ilkn_snapshot_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct ilkn_port *port;
+	int pieces, err = 0;
+
+	port = ilkn_get_and_lock_requested(genl_info_dump(cb)->attrs, cb->extack);
+	if (IS_ERR(port))
+		return PTR_ERR(port);
+
+	cb->seq = port->hw.captures << 1 | 1;
+	pieces = ilkn_netlink_check_snapshot(port, cb->skb, cb->extack);
+	while (!err && cb->args[0] < pieces) {
+		err = ilkn_dump_one(skb, cb, ILKN_CMD_SNAPSHOT_GET, ilkn_fill_snapshot, port,
+				    cb->args[0]);
+		if (!err)
+			cb->args[0]++;
+	}
+	ilkn_unlock_and_put(port);
+	return pieces < 0 ? pieces : (int)skb->len ?: err;
+}
+
 static const struct nla_policy ilkn_port_policy[] = {
 	[ILKN_A_PORT]		= { .type = NLA_U32 },
 };
@@ -616,6 +663,11 @@ static const struct nla_policy ilkn_port_policy[] = {
 static const struct nla_policy ilkn_channel_policy[] = {
 	[ILKN_A_PORT]		= { .type = NLA_U32 },
 	[ILKN_A_CHANNEL]	= { .type = NLA_U32 },
+};
+
+static const struct nla_policy ilkn_snapshot_policy[] = {
+	[ILKN_A_PORT]			= { .type = NLA_U32 },
+	[ILKN_A_SNAPSHOT_ON_DATA]	= { .type = NLA_FLAG },
 };
 
 #define ILKN_OP(name, attrs, ...) \
@@ -632,6 +684,8 @@ static const struct genl_ops ilkn_ops[] = {
 	ILKN_OP(CHANNEL_DISCARD, channel, .doit = ilkn_channel_command, .flags = GENL_ADMIN_PERM),
 	ILKN_OP(NODE_ADD, channel, .doit = ilkn_channel_command, .flags = GENL_ADMIN_PERM),
 	ILKN_OP(NODE_DEL, channel, .doit = ilkn_channel_command, .flags = GENL_ADMIN_PERM),
+	ILKN_OP(SNAPSHOT_START, snapshot, .doit = ilkn_snapshot_start, .flags = GENL_ADMIN_PERM),
+	ILKN_OP(SNAPSHOT_GET, port, .dumpit = ilkn_snapshot_dump, .flags = GENL_ADMIN_PERM),
 };
 
 static const struct genl_multicast_group ilkn_groups[] = {

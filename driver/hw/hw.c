@@ -175,6 +175,7 @@ int ilkn_hw_read_caps(struct ilkn_hw *hw, struct ilkn_caps *caps)
 		{ "calendar size", &caps->calendar, ILKN_REG_CAP_CALENDAR, 0, ILKN_MAX_CALENDAR },
 		{ "XOFF delay", &caps->xoff_delay, ILKN_REG_CAP_XOFF_DELAY, 0, SZ_1M },
 		{ "deskew", &caps->deskew, ILKN_REG_CAP_DESKEW, 0, SZ_1M },
+		{ "capture size", &caps->capture, ILKN_REG_CAP_CAPTURE, 0, ILKN_MAX_CAPTURE },
 	};
 	unsigned int i;
 
@@ -203,6 +204,9 @@ int ilkn_hw_read_caps(struct ilkn_hw *hw, struct ilkn_caps *caps)
 		}
 		*limits[i].value = value;
 	}
+
+	caps->capture = caps->features & ILKN_FEATURE_CAPTURE ?
+			round_down(caps->capture, ILKN_CAPTURE_PAGE_BYTES) : 0;
 
 	if (pci_resource_len(hw->pdev, ILKN_BAR_REGISTERS) <
 	    ILKN_QUEUE_BASE + caps->queues * ILKN_QUEUE_STRIDE) {

@@ -62,6 +62,7 @@ struct ilkn_range {
  * @calendar: entries in each calendar
  * @xoff_delay: word times that XOFF may take to act
  * @deskew: words of skew that it corrects
+ * @capture: bytes for each lane in its capture buffer, or 0
  * @serial: the PCIe serial number, or 0
  * @range: of each setting, unchecked
  */
@@ -77,6 +78,7 @@ struct ilkn_caps {
 	u32 calendar;
 	u32 xoff_delay;
 	u32 deskew;
+	u32 capture;
 	u64 serial;
 	struct ilkn_range range[ILKN_SETTINGS];
 };
@@ -106,6 +108,7 @@ struct ilkn_hw_ops {
  * @vectors: its interrupt vectors
  * @num_vectors: how many of them the host granted
  * @test_event: completed by each test event
+ * @captures: how many have been started
  * @last_number: the highest packet number of any ring that has stopped
  * @number_base: added to the card's numbers, so that they go on rising over a reset
  * @clock: its clock
@@ -122,6 +125,7 @@ struct ilkn_hw {
 	struct ilkn_vector *vectors;
 	unsigned int num_vectors;
 	struct completion test_event;
+	u32 captures;
 	u64 last_number;
 	u64 number_base;
 	struct ilkn_clock clock;

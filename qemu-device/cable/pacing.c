@@ -167,6 +167,10 @@ static void take_link_event(void *opaque, IlknLinkEvent event)
     case ILKN_LINK_EVENT_BURSTS:
         allow_calendar_recovery(conn);
         break;
+    case ILKN_LINK_EVENT_CAPTURE:
+        ilkn_pacing_request(conn, 2 * ILKN_BLOCK_MAX_WORD_TIMES);
+        ilkn_connector_kick(conn);
+        break;
     }
 }
 

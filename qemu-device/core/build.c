@@ -129,6 +129,7 @@ bool ilkn_card_build(IlknCard *card, const IlknBuild *build,
     card->queue_of_channel = g_new0(IlknQueue *, build->channels);
     card->scheduler.to_abort = bitmap_new(build->channels);
     ilkn_flow_init(card);
+    ilkn_capture_init(card);
     return true;
 }
 

@@ -35,6 +35,7 @@ void ilkn_card_free(IlknCard *card)
 {
     ilkn_timing_free(card);
     ilkn_flow_free(card);
+    ilkn_capture_free(card);
     g_free(card->scheduler.to_abort);
     g_free(card->queue_of_channel);
     g_free(card->records);
@@ -71,6 +72,7 @@ void ilkn_card_reset(IlknCard *card)
     ilkn_vectors_reset(card);
     ilkn_flow_reset(card);
     ilkn_link_reset(card);
+    ilkn_capture_reset(card);
     ilkn_settings_reset(card);
     ilkn_update_intx(card);
 }

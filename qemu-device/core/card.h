@@ -51,6 +51,7 @@ typedef struct IlknCard IlknCard;
  * @drops: has QUEUE_REG_DROPS
  * @oob_settings: has the settings of FEATURE_OOB_SETTINGS
  * @flush: has DESC_FLUSH
+ * @capture: has a capture buffer
  * @packed: has RING_PACKED, if it also has @rx_stamp
  * @clock_ppm: how fast its clock runs, or 0 for @timing to decide
  * @timing_seed: decides each delay of "hardware" timing
@@ -81,6 +82,7 @@ typedef struct IlknBuild {
     bool drops;
     bool oob_settings;
     bool flush;
+    bool capture;
     bool packed;
     uint32_t clock_ppm;
     uint32_t timing_seed;

@@ -7,6 +7,7 @@
 #define ILKN_CORE_INTERNAL_H
 
 #include "bitmap.h"
+#include "capture.h"
 #include "lanes.h"
 #include "link.h"
 #include "posted.h"
@@ -119,6 +120,7 @@ typedef struct IlknDefects {
  * @scheduler: chooses the next burst
  * @flow: the calendars
  * @link: the transmitter, the receiver and the link's state
+ * @capture: the capture buffer
  * @clock: what stamps are made from
  * @timers: the pending timers, the earliest first
  * @timing: the liberties that it takes
@@ -161,6 +163,7 @@ struct IlknCard {
 
     IlknFlow flow;
     IlknLink link;
+    IlknCapture capture;
     IlknClock clock;
     struct IlknTimerList timers;
     IlknTiming timing;

@@ -27,6 +27,7 @@
  * @ILKN_LINK_EVENT_CALENDAR: the calendar that the card sends has changed
  * @ILKN_LINK_EVENT_LOCK: a lane's lock, or the alignment, has changed
  * @ILKN_LINK_EVENT_BURSTS: the last block brought bursts from the peer
+ * @ILKN_LINK_EVENT_CAPTURE: the capture buffer wants more bits
  */
 typedef enum IlknLinkEvent {
     ILKN_LINK_EVENT_RETRAIN,
@@ -34,6 +35,7 @@ typedef enum IlknLinkEvent {
     ILKN_LINK_EVENT_CALENDAR,
     ILKN_LINK_EVENT_LOCK,
     ILKN_LINK_EVENT_BURSTS,
+    ILKN_LINK_EVENT_CAPTURE,
 } IlknLinkEvent;
 
 /**

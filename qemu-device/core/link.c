@@ -280,6 +280,7 @@ void ilkn_card_retrain(IlknCard *card)
     link->silence_left = SILENCE_WORD_TIMES;
     link->oob_ok = false;
     link->unused_signals = 0;
+    ilkn_capture_discard(card);
     ilkn_rx_restart(&link->rx);
     ilkn_oob_rx_configure(&link->oob_rx, 0);
     ilkn_flow_resync(card);
@@ -396,6 +397,7 @@ static void take_block(IlknCard *card, const IlknBlock *block)
 {
     IlknLink *link = &card->link;
     uint64_t bursts = link->rx.counters.bursts;
+    uint64_t data_words = link->rx.counters.data_words;
 
     if (direction_is(card, ILKN_HW_TX_ONLY)) {
         /* The receive lanes are off. */
@@ -408,6 +410,10 @@ static void take_block(IlknCard *card, const IlknBlock *block)
     } else {
         ilkn_rx_run(&link->rx, block);
         detect_unused_signals(card, block);
+    }
+    if (!direction_is(card, ILKN_HW_TX_ONLY)) {
+        ilkn_capture_take_block(card, block,
+                                link->rx.counters.data_words != data_words);
     }
     ilkn_oob_rx_run(&link->oob_rx, block);
     if (link->rx.counters.bursts != bursts) {

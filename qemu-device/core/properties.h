@@ -36,6 +36,7 @@
     X(BOOL, "drops", drops, true), \
     X(BOOL, "oob-settings", oob_settings, true), \
     X(BOOL, "flush", flush, true), \
+    X(BOOL, "capture", capture, true), \
     X(BOOL, "packed", packed, true), \
     X(TEXT, "timing", timing, NULL), \
     X(UINT32, "timing-seed", timing_seed, 0), \

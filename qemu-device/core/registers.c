@@ -16,6 +16,7 @@ typedef enum IlknArea {
     AREA_TX_CALENDAR,
     AREA_RX_CALENDAR,
     AREA_PEER_WORD,
+    AREA_CAPTURE,
     AREA_QUEUE,
     AREA_OTHER,
 } IlknArea;
@@ -113,6 +114,8 @@ static IlknPlace locate(IlknCard *card, unsigned offset)
         [AREA_PEER_WORD] = { ILKN_PEER_WORD_BASE, ILKN_PEER_WORD_STRIDE,
                              build->diagnostics ?
                              DIV_ROUND_UP(build->calendar_size, 16) : 0 },
+        [AREA_CAPTURE] = { ILKN_CAPTURE_BASE, 4,
+                           build->capture ? ILKN_CAPTURE_PAGE_BYTES / 4 : 0 },
         [AREA_QUEUE] = { ILKN_QUEUE_BASE, ILKN_QUEUE_STRIDE,
                          ilkn_queue_count(card) },
     };
@@ -202,6 +205,7 @@ static uint32_t read_other(IlknCard *card, unsigned offset)
                (build->diagnostics ? ILKN_FEATURE_DIAGNOSTICS : 0) |
                (build->drain ? ILKN_FEATURE_DRAIN : 0) |
                (build->flush ? ILKN_FEATURE_FLUSH : 0) |
+               (build->capture ? ILKN_FEATURE_CAPTURE : 0) |
                (build->drops ? ILKN_FEATURE_DROPS : 0) |
                (build->oob_settings ? ILKN_FEATURE_OOB_SETTINGS : 0);
     case ILKN_REG_CAP_LANES:
@@ -250,6 +254,8 @@ static uint32_t read_other(IlknCard *card, unsigned offset)
         return ilkn_link_measurement(card, offset);
     case ILKN_REG_PEER_BURST_CUT ... ILKN_REG_RX_OPEN_PACKET:
         return build->diagnostics ? ilkn_link_diagnostic(card, offset) : 0;
+    case ILKN_REG_CAP_CAPTURE ... ILKN_REG_CAPTURE_SELECT:
+        return ilkn_capture_read(card, offset);
     default:
         return 0;
     }
@@ -295,6 +301,8 @@ static uint32_t read_register(IlknCard *card, unsigned offset)
         return ilkn_vector_read(card, place.block, place.offset);
     case AREA_PEER_WORD:
         return ilkn_flow_peer_word(card, place.block);
+    case AREA_CAPTURE:
+        return ilkn_capture_read_page(card, place.block);
     case AREA_QUEUE:
         return ilkn_queue_read(&card->queue[place.block], place.offset);
     default:
@@ -379,6 +387,9 @@ static void write_other(IlknCard *card, unsigned offset, uint32_t value)
             card->regs.rss_select = value;
         }
         break;
+    case ILKN_REG_CAP_CAPTURE ... ILKN_REG_CAPTURE_SELECT:
+        ilkn_capture_write(card, offset, value);
+        break;
     case ILKN_REG_ID ... ILKN_REG_ZERO:
     case ILKN_REG_CLOCK ... ILKN_REG_CLOCK + 4:
     case ILKN_REG_CAP_FEATURES ... ILKN_REG_CAP_SECONDARIES:
@@ -428,6 +439,7 @@ void ilkn_register_write(IlknCard *card, unsigned offset, uint32_t value)
     switch (place.area) {
     case AREA_LINK_COUNTER:
     case AREA_PEER_WORD:
+    case AREA_CAPTURE:
         ilkn_refuse_read_only(card, "card", offset);
         break;
     case AREA_SETTING:

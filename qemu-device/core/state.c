@@ -84,6 +84,16 @@ static void registers(IlknCard *card, IlknSaved *saved)
     }
 }
 
+/* A load retrains the link, which discards a capture, so that is not saved. */
+static void capture(IlknCard *card, IlknSaved *saved)
+{
+    ilkn_saved_enter(saved, "capture");
+    ILKN_SAVED_UP_TO(saved, "select", card->capture.select,
+                     card->build.capture ? UINT32_MAX : 0);
+    ilkn_saved_require(saved, ilkn_capture_has_page(card, card->capture.select),
+                       "select names no page");
+}
+
 static void stamps(IlknCard *card, IlknSaved *saved)
 {
     ilkn_saved_enter(saved, "clock");
@@ -127,6 +137,7 @@ static void whole_card(IlknCard *card, IlknSaved *saved)
     properties(card, saved);
     ilkn_state_settings(card, saved);
     registers(card, saved);
+    capture(card, saved);
     stamps(card, saved);
     ilkn_state_vectors(card, saved);
     ilkn_state_queues(card, saved);

@@ -230,6 +230,18 @@ def test_registers_and_counters(linked, migrate):
     assert_traffic_passes(a, b, 2)
 
 
+def test_a_capture_ends_with_the_load_and_another_can_be_taken(linked,
+                                                               migrate):
+    a, _ = linked()
+    a.write(hw.REG_CAPTURE_SELECT, 1 << 16 | 2)
+    for _ in range(2):
+        a.write(hw.REG_CAPTURE, hw.CAPTURE_BUSY)
+        a.machine.expect(lambda: a.read(hw.REG_CAPTURE), hw.CAPTURE_DONE)
+        migrate(a.machine)
+        assert a.read_many([hw.REG_CAPTURE, hw.REG_CAPTURE_SELECT,
+                            hw.CAPTURE_BASE]) == [0, 1 << 16 | 2, 0]
+
+
 def test_the_link_trains_again_and_says_so(linked, migrate):
     a, _ = linked()
     vector, changes = Vector(a, 0), a.link_changes()

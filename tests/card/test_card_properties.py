@@ -17,14 +17,14 @@ CAPABILITIES = [hw.REG_CAP_LANES, hw.REG_CAP_CHANNELS, hw.REG_CAP_QUEUES,
 FEATURES = (hw.FEATURE_CLOCK | hw.FEATURE_COALESCE | hw.FEATURE_CHECKSUM |
             hw.FEATURE_SEGMENT | hw.FEATURE_DIAGNOSTICS | hw.FEATURE_DRAIN |
             hw.FEATURE_DROPS | hw.FEATURE_OOB_SETTINGS | hw.FEATURE_FLUSH |
-            hw.FEATURE_RX_STAMP | hw.FEATURE_TX_STAMP)
+            hw.FEATURE_RX_STAMP | hw.FEATURE_TX_STAMP | hw.FEATURE_CAPTURE)
 
 
 @pytest.mark.parametrize("properties, capabilities", [
     ("", [4, 256, 256, 16, 256 << 10, 2048, 10312500, FEATURES]),
     ("lanes=1,channels=2,queues=1,vectors=1,fifo-size=12352,calendar-size=16,"
      "lane-rate=3125000,coalesce=off,clock=off,checksum=off,diagnostics=off,"
-     "drain=off,drops=off,oob-settings=off,flush=off,rx-stamp=off",
+     "drain=off,drops=off,oob-settings=off,flush=off,rx-stamp=off,capture=off",
      [1, 2, 1, 1, 12352, 16, 3125000, 0]),
     ("lanes=24,channels=65536,queues=4096,vectors=64,fifo-size=1M,segment=off,"
      "tx-stamp=off",

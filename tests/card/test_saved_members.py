@@ -28,7 +28,7 @@ MEMBERS = {
             card_timer connector run_bh yield_timer tick_timer vm_state chr
             chr_open chr_watch"""},
     "IlknCard": {
-        SAVED: "regs setting vector queue flow link clock defects",
+        SAVED: "regs setting vector queue flow link capture clock defects",
         HOST: """host_ops host cable_ops cable build block_word_times
             xoff_delay plugged data_held cable_stalled counters""",
         DERIVED: """vectors_with_events queue_of_channel tx_rings rx_rings
@@ -100,6 +100,7 @@ MEMBERS = {
         RETRAINED: """aligned peer_ok oob_ok silence_left word_locks
             scrambler_locks peer_lanes_ok peer_links_ok unused_signals
             rx_channel rx_packet_open tx rx oob_tx oob_rx"""},
+    "IlknCapture": {SAVED: "select", RETRAINED: "control filled bits"},
     "IlknDrain": {SAVED: "enabled", RETRAINED: "xon quiet attempts pause"},
     "IlknLane": {
         SAVED: """earlier_prbs_bits earlier_prbs_errors peer_lane_faults

@@ -10,9 +10,9 @@ from vm.paths import CHECKOUT
 COMMANDS = [
     "list", "show", "set", "link", "calendar get", "calendar set", "channels",
     "channel set", "channel discard", "node add", "node del", "lane disable",
-    "lane enable", "prbs", "diagnose", "top", "monitor", "metrics", "save",
-    "load", "check", "record", "replay", "capture",
-    "perf send", "perf receive"]
+    "lane enable", "prbs", "diagnose", "discover", "snapshot", "top",
+    "monitor", "metrics", "save", "load", "check", "record", "replay",
+    "capture", "perf send", "perf receive"]
 
 
 def test_help_lists_every_command(ilknctl):
@@ -70,6 +70,10 @@ def test_abbreviations(ilknctl):
     ("prbs ilkn0 off", "is not 7, 23 or 31"),
     ("prbs ilkn0 7 time nan", 'time "nan" is not a number'),
     ("top ilkn0 interval 0", 'interval "0" is not a number above 0'),
+    ("discover ilkn0 now", '"now" is not apply or invite'),
+    ("snapshot ilkn0", "the file is missing"),
+    ("snapshot ilkn0 - time 1", 'unexpected "time"'),
+    ("-j snapshot ilkn0 -", "snapshot has no JSON form"),
     ("metrics ilkn0 5", 'unexpected "5"'),
     ("-j metrics", "metrics has no JSON form"),
     ("record ilkn0 1 x files 2", "files needs a size"),

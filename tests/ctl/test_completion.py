@@ -19,6 +19,8 @@ COMPLETE = """. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
     ("ilknctl m", "metrics monitor"),
     ("ilknctl -p", "-pretty"),
     ("ilknctl link ilkn0 ", "down up"),
+    ("ilknctl discover ilkn0 ", "apply invite"),
+    ("ilknctl snapshot ilkn0 file ", "on-data time"),
     ("ilknctl set ilkn0 burst-m", "burst-max burst-min"),
     ("ilknctl set ilkn0 metaframe 64 loopback ", "far near off"),
     ("ilknctl set ilkn0 metaframe ", ""),
@@ -28,6 +30,9 @@ COMPLETE = """. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
     ("ilkn-card --co", "--connect --control"),
     ("ilkn-card a.sock,cut=1,lanes", "a.sock,cut=1,lanes="),
     ("ilkn-wire d", "decode"),
+    ("ilkn-wire s", "signals summary"),
+    ("ilkn-wire decode --head", "--header --header-order --header-valid"),
+    ("ilkn-wire words --bit-order ", "lsb msb"),
     ("ilkn-wire encode --burst-m", "--burst-max --burst-min"),
 ])
 def test_completion(line, offered):

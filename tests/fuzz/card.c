@@ -13,6 +13,7 @@
 #define TURNS_TO_CARRY	50
 
 #define BUILD(...)	{ .lane_rate = 10312500, .checksum = true, .segment = true, \
+			  .capture = true, \
 			  .diagnostics = true, .drain = true, .drops = true, .flush = true, \
 			  .oob_settings = true, .rx_stamp = true, .tx_stamp = true, \
 			  .secondaries = SECONDARIES, .packed = true, __VA_ARGS__ }
@@ -90,6 +91,8 @@ static uint64_t take_register(struct input *input)
 		{ 0, ILKN_REG_LINK_CONTROL, 1 },
 		{ ILKN_REG_LINK_CONTROL, 0x40, 1 },
 		{ ILKN_REG_RSS_SELECT, 4, 1 },
+		{ ILKN_REG_CAP_CAPTURE, 12, 1 },
+		{ ILKN_CAPTURE_BASE + ILKN_CAPTURE_PAGE_BYTES - 4, 8, 1 },
 		{ ILKN_RSS_KEY_BASE, ILKN_RSS_STRIDE, ILKN_RSS_KEY_BYTES / 4 + 1 },
 		{ ILKN_RSS_TABLE_BASE, ILKN_RSS_STRIDE, ILKN_RSS_TABLE_SIZE + 1 },
 		{ ILKN_LINK_COUNTER_BASE, ILKN_COUNTER_STRIDE, ILKN_LINK_COUNTERS + 1 },

@@ -29,7 +29,7 @@ static const char *const other_fields[] = {
 	"card.test-dma-len", "card.test-dma-busy", "card.test-dma-addr", "lane0.tx-map",
 	"lane0.rx-map", "tx-entry0.type", "rx-entry0.channels", "defects.pulled", "defects.lie",
 	"card.rss-select", "queue0.rss", "queue0.rss-table", "queue1.rss-key", "queue4.channel",
-	"queue4.owns-channel", "queue3.pack-delay",
+	"queue4.owns-channel", "queue3.pack-delay", "capture.select",
 };
 
 /* Those that a loss of the link may change */
@@ -45,7 +45,7 @@ static bool follows_the_link(uint32_t offset)
 		return in_ring == ILKN_RING_REG_STATUS || in_ring == ILKN_RING_REG_XOFF_COUNT;
 	if (offset >= ILKN_LANE_BASE && offset < ILKN_RSS_KEY_BASE)
 		return in_lane >= ILKN_LANE_REG_STATUS && in_lane < ILKN_LANE_COUNTER_BASE;
-	return offset == ILKN_REG_LINK_STATUS ||
+	return offset == ILKN_REG_LINK_STATUS || offset == ILKN_REG_CAPTURE ||
 	       (offset >= ILKN_REG_FLOW_STATE && offset <= ILKN_REG_RX_OPEN_PACKET &&
 		offset != ILKN_REG_UNCLAIMED_CHANNEL) ||
 	       offset == ILKN_LINK_COUNTER_BASE + ILKN_LINK_ALIGNMENT_LOSSES * ILKN_COUNTER_STRIDE;

@@ -31,12 +31,14 @@ SITUATIONS = [
     done
     until ilknctl -j channels ilkn0 0 | grep tx_held_by | grep rx_held_by &&
         ilknctl -j diagnose ilkn0 | grep '"channel".*"hints".*"code".*"code"'
-    do :; done""",
+    do :; done
+    ilknctl snapshot ilkn0 - >/dev/null""",
     # The link is down, with a finding for each of two lanes.
     """kill $(cat /tmp/writers)
     while ilknctl channels ilkn0 | grep -E 'reader|writer'; do :; done
     ilknctl channel discard ilkn0 1; ilknctl set ilkn0 rx-polarity 1,2
-    until ilknctl -j diagnose ilkn0 | grep '"lane":.*"lane":'; do :; done"""]
+    until ilknctl -j diagnose ilkn0 | grep '"lane":.*"lane":'; do :; done
+    ilknctl snapshot ilkn0 - >/dev/null"""]
 
 
 def request(command, mode, *parts):

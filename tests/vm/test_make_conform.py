@@ -16,7 +16,7 @@ COMMAND = [sys.executable, "-m", "pytest", "tests/conform", "-q"]
 LEAST_CARD = ("lanes=1,channels=1,queues=1,vectors=1,calendar-size=1,"
               "fifo-size=16K,fixed-metaframe=2048,fixed-burst-max=256,"
               "msix=off,msi=off,coalesce=off,clock=off,checksum=off,"
-              "diagnostics=off,drain=off,drops=off,flush=off,"
+              "diagnostics=off,drain=off,drops=off,flush=off,capture=off,"
               "oob-settings=off,rx-stamp=off")
 ALL_ONES = 0xffffffff
 

@@ -138,7 +138,7 @@ def test_a_dump_may_have_x_in_any_digit(rows, word):
 
 def test_each_window_of_an_ila_is_read_by_itself():
     rows = link(packet_list(60, 700), "--lanes", 2)
-    parts = [rows[70:170], rows[200:300], rows[330:430]]
+    parts = [rows[330:430], rows[70:170], rows[200:300]]
     alone = [wire("decode", text=dump_of(part)).stdout for part in parts]
     text = ila_csv(raw_words(sum(parts, []), 67), window=100)
     result = wire("decode", text=text)

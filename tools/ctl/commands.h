@@ -20,6 +20,8 @@ int cmd_node_add(struct words *words);
 int cmd_node_del(struct words *words);
 int cmd_prbs(struct words *words);
 int cmd_diagnose(struct words *words);
+int cmd_discover(struct words *words);
+int cmd_snapshot(struct words *words);
 int cmd_top(struct words *words);
 int cmd_monitor(struct words *words);
 int cmd_metrics(struct words *words);

@@ -118,6 +118,18 @@ static const struct command commands[] = {
 		.name = "diagnose", .run = cmd_diagnose, .arguments = "PORT",
 		.summary = "Say what is wrong with the link, and what to do about it.",
 	}, {
+		.name = "discover", .run = cmd_discover, .arguments = "PORT [invite] [apply]",
+		.summary = "Work out the peer's settings, and print them as a set-up file.",
+		.details = "  invite  advertise XON for a moment, to see packets; those are lost\n"
+			   "  apply   load the set-up\n"
+			   "With either, the link may train several times.\n",
+	}, {
+		.name = "snapshot", .run = cmd_snapshot,
+		.arguments = "PORT FILE|- [on-data [time S]]",
+		.summary = "Save what arrives on the lanes, as a word dump for ilkn-wire.",
+		.details = "  on-data  wait for a packet\n"
+			   "  time S   give up after S seconds; 10 by default\n",
+	}, {
 		.name = "top", .run = cmd_top, .arguments = "PORT [interval SECONDS] [count N]",
 		.summary = "Watch lanes and channels, with rates and XOFF.",
 	}, {

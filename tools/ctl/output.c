@@ -209,6 +209,29 @@ void put_channel_settings(json_object *parent, const struct channel_rule *rule)
 			put_number(parent, channel_setting_types[id].name, rule->value[id]);
 }
 
+json_object *setup_json(const struct setup *setup)
+{
+	json_object *object, *calendars, *rules;
+
+	object = new_object();
+	put_settings(object, "settings", &setup->settings);
+	calendars = put(object, "calendars", new_object());
+	for (int direction = 0; direction < DIRECTIONS; direction++)
+		if (setup->calendars[direction].present)
+			put_calendar(calendars, direction_names[direction],
+				     &setup->calendars[direction]);
+
+	rules = put(object, "channels", new_array());
+	for (size_t i = 0; i < setup->rule_count; i++) {
+		json_object *rule = put(rules, NULL, new_object());
+
+		put_number(rule, "first", setup->rules[i].channels.first);
+		put_number(rule, "last", setup->rules[i].channels.last);
+		put_channel_settings(rule, &setup->rules[i]);
+	}
+	return object;
+}
+
 json_object *port_json(const struct port *port)
 {
 	json_object *object = new_object();

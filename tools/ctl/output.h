@@ -37,6 +37,7 @@ void put_counters(json_object *parent, const struct counters *counters);
 void put_settings(json_object *parent, const char *key, const struct settings *settings);
 void put_calendar(json_object *parent, const char *key, const struct calendar *calendar);
 void put_channel_settings(json_object *parent, const struct channel_rule *rule);
+json_object *setup_json(const struct setup *setup);
 json_object *port_json(const struct port *port);
 void print_json_and_free(json_object *root);
 

@@ -216,6 +216,10 @@ void link_stats_read(const struct nlmsghdr *reply, void *context)
 
 		if (type == ILKN_A_STATE)
 			stats->state = attr_u32(attr);
+		else if (type == ILKN_A_PEER_CALENDAR_PERIOD)
+			stats->peer_calendar_period = attr_u32(attr);
+		else if (type == ILKN_A_PEER_BURST_MAX)
+			stats->peer_burst_max = attr_u32(attr);
 		else if (type == ILKN_A_COUNTER)
 			add_counter(attr, &stats->counters);
 		else if (type == ILKN_A_LANE && stats->lane_count < ILKN_MAX_LANES)

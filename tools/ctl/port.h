@@ -61,6 +61,8 @@ struct link_stats {
 	size_t lane_count;
 	struct lane lanes[ILKN_MAX_LANES];
 	struct peer_calendar peer_calendar;
+	uint32_t peer_calendar_period;
+	uint32_t peer_burst_max;
 };
 
 struct channel {

@@ -57,6 +57,7 @@ void setup_read(struct setup *setup, const char *path, int status);
 void setup_fail_at(int status, const char *path, unsigned int line, const char *text)
 	__attribute__((noreturn));
 
+void setup_drop_newer_defaults(struct setup *setup);
 void setup_write(const struct setup *setup, FILE *file);
 void calendar_write(const struct calendar *calendar, const char *prefix, enum direction direction,
 		    FILE *file);

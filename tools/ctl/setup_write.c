@@ -35,6 +35,13 @@ static void write_rule(const struct channel_rule *rule, FILE *file)
 	fputc('\n', file);
 }
 
+/* For a file that an ilknctl which lacks those settings can load too */
+void setup_drop_newer_defaults(struct setup *setup)
+{
+	if (!setup->settings.of[ILKN_A_SETTINGS_OOB_CLOCK].value)
+		setup->settings.of[ILKN_A_SETTINGS_OOB_CLOCK].present = false;
+}
+
 void setup_write(const struct setup *setup, FILE *file)
 {
 	fprintf(file, "%s %d\n", SETUP_FILE_MAGIC, SETUP_FILE_VERSION);

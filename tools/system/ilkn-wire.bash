@@ -7,6 +7,8 @@ _ilkn_wire() {
 
 	if ((COMP_CWORD == 1)); then
 		choices=$(ilkn-wire --help | awk '/^  / { print $1 }')
+	elif [[ ${COMP_WORDS[COMP_CWORD - 1]} == --*-order ]]; then
+		choices='msb lsb'
 	elif [[ $2 == -* ]]; then
 		choices=$(ilkn-wire "${COMP_WORDS[1]}" --help 2>/dev/null | grep -o -- '--[a-z-]*')
 	fi

@@ -61,6 +61,7 @@ class _Host:
         os.write(tx, b"waiting")
         os.close(tx)
         self.changes = (
+            (raw.SNAPSHOT_START, b""),
             (raw.LINK_SET, nest(raw.A_SETTINGS,
                                 u32(raw.SETTING_METAFRAME, 1024))),
             (raw.CHANNEL_DISCARD, u32(raw.A_CHANNEL, 2)),
@@ -95,6 +96,8 @@ class _Host:
     def refuse_the_card(self):
         for command, part in self.changes:
             fails(EPERM, self.family, command, PORT, part)
+        fails(EPERM, lambda: self.family(raw.SNAPSHOT_GET, PORT,
+                                         flags=raw.DUMP))
         for command in (DEVLINK_DIAGNOSE, *DEVLINK_CHANGES):
             fails(EPERM, self.ask_devlink, command)
         for name in ("reset", "remove", "config", "resource0",

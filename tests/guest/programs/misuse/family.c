@@ -40,14 +40,17 @@ static int ask_roughly(struct nlmsghdr *request)
 int call_family_get(void)
 {
 	uint8_t command = ONE_OF(ILKN_CMD_LINK_GET, ILKN_CMD_SETUP_GET, ILKN_CMD_STATS_GET,
-				 ILKN_CMD_DIAGNOSE, ILKN_CMD_CHANNEL_GET);
-	bool dump = command == ILKN_CMD_SETUP_GET || one_in(5);
+				 ILKN_CMD_DIAGNOSE, ILKN_CMD_CHANNEL_GET, ILKN_CMD_SNAPSHOT_START,
+				 ILKN_CMD_SNAPSHOT_GET);
+	bool dump = command == ILKN_CMD_SETUP_GET || command == ILKN_CMD_SNAPSHOT_GET || one_in(5);
 	struct nlmsghdr *request;
 
 	if (dump && command == ILKN_CMD_LINK_GET)
 		return ask_roughly(start_generic(family, command, NLM_F_DUMP));
 
 	request = start_command(command, dump ? NLM_F_DUMP : 0, mostly(below(PORTS)));
+	if (command == ILKN_CMD_SNAPSHOT_START && one_in(3))
+		mnl_attr_put(request, ILKN_A_SNAPSHOT_ON_DATA, 0, "");
 	if (command == ILKN_CMD_CHANNEL_GET && !dump)
 		mnl_attr_put_u32(request, ILKN_A_CHANNEL, mostly(below(CHANNELS)));
 	return ask_roughly(request);
