@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* fuzz.mk compiles ilkn-wire to call the trapped_ functions in place of the C library's. */
+#include <errno.h>
 #include <setjmp.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "tools/wire/monitor.h"
 #include "tools/wire/packet_file.h"
@@ -9,15 +11,17 @@
 #include "input.h"
 #include "wire_tool.h"
 
-#define SPOOL_BYTES	(1 << 16)
-
 void trapped_exit(int status);
 void trapped_errx(int status, const char *format, ...);
 void trapped_warnx(const char *format, ...);
 FILE *trapped_fopen(const char *path, const char *mode);
 FILE *trapped_tmpfile(void);
+int trapped_posix_spawnp(void);
 
-/* A command refuses before it frees anything, so all that it took is then ours to free. */
+/*
+ * "encode" refuses before it frees anything, so all that it took is then ours to free. "decode"
+ * returns even then.
+ */
 static struct {
 	struct bytes file;
 	int status;
@@ -62,14 +66,21 @@ FILE *trapped_fopen(const char *path, const char *mode)
 
 FILE *trapped_tmpfile(void)
 {
-	return remember(fmemopen(NULL, SPOOL_BYTES, "w+"));
+	return remember(fdopen(memfd_create("spool", 0), "w+"));
+}
+
+int trapped_posix_spawnp(void)
+{
+	return ENOENT;
 }
 
 void *allocate(size_t size)
 {
-	require(run.allocations < ARRAY_SIZE(run.memory));
-	run.memory[run.allocations] = calloc(1, size);
-	return run.memory[run.allocations++];
+	void *memory = calloc(1, size);
+
+	if (run.allocations < ARRAY_SIZE(run.memory))
+		run.memory[run.allocations++] = memory;
+	return memory;
 }
 
 static void run_until_exit(int (*command)(const struct options *options),
@@ -126,8 +137,5 @@ static int decode(const struct options *options)
 
 struct outcome wire_decode(const struct options *options, struct bytes dump)
 {
-	struct outcome outcome = run_on(decode, options, dump);
-
-	assembler_abandon(&monitor.assembler, "refused");
-	return outcome;
+	return run_on(decode, options, dump);
 }

@@ -143,8 +143,9 @@ def test_full_disk_is_an_error() -> None:
 
 
 def test_manual_has_every_option() -> None:
-    page = PROGRAM.parents[2] / "Documentation/emulator/ilkn-wire.rst"
-    manual = page.read_text()
+    folder = PROGRAM.parents[2] / "Documentation/emulator"
+    manual = "".join((folder / page).read_text()
+                     for page in ("ilkn-wire.rst", "captures.rst"))
     commands = re.findall(r"^  (\w+) ", wire("--help").stdout, re.MULTILINE)
     assert len(commands) == 6
     for command in commands:

@@ -8,7 +8,9 @@
 #include "solver.h"
 
 /* A second or two */
+#ifndef WORK_LIMIT
 #define WORK_LIMIT		300000000
+#endif
 #define CRC24_BITS		24
 /* An order is believed if the odds against its fitting by chance are 2 to this power. */
 #define SPARE_BITS		16
