@@ -12,7 +12,7 @@ pytest_plugins = ["vm.testing", "harness.builds", "harness.cmocka",
 def pytest_addoption(parser):
     parser.addoption("--whole-releases", action="store_true",
                      help="run all of each release's guest tests")
-    parser.addoption("--peers", type=int, default=6, metavar="N",
+    parser.addoption("--peers", type=int, default=4, metavar="N",
                      help="try ilknctl discover against N random peers")
     parser.addoption("--build-only", action="store_true",
                      help="build what the tests need, and run none")

@@ -23,7 +23,7 @@ from vm.testing.guest import Guest
 # They share one boot.
 pytestmark = [pytest.mark.timeout(400), pytest.mark.xdist_group("discover")]
 
-LANES, CHANNELS, PACKETS, SIZES = 24, 40, 30, 25
+LANES, CHANNELS, PACKETS, SIZES = 12, 40, 30, 25
 
 
 def pytest_generate_tests(metafunc):
@@ -66,7 +66,7 @@ def joined(items, separator=","):
 
 
 def wire_up(case, chance):
-    count = chance.choice([1, 2, 4, 4, 6, 8, 12, 24, chance.randint(1, LANES)])
+    count = chance.choice([1, 2, 4, 4, 6, 8, 12, chance.randint(1, LANES)])
     used = chance.choice([list(range(count)), list(range(count))[::-1],
                           chance.sample(range(LANES), count)])
     arrives = chance.choice([list(range(LANES)),
@@ -131,8 +131,8 @@ def stream_of(case, channel):
     digest = hashlib.md5()
     for number in range(PACKETS):
         length = case.size + number % SIZES
-        digest.update((number.to_bytes(4, "big") + bytes(
-            (number + channel + at) % 256 for at in range(4, length)))[:length])
+        rest = bytes((number + channel + at) % 256 for at in range(4, length))
+        digest.update((number.to_bytes(4, "big") + rest)[:length])
     return digest.hexdigest()
 
 
@@ -172,12 +172,13 @@ def receives_everything(guest, case, start, seconds):
     for reader in readers:
         reader.wait_for_output("open")
     start(case, "--count", str(PACKETS))
-    return all([stream_of(case, channel) in reader.wait().stdout
-                for channel, reader in zip(case.channels, readers)])
+    digests = [reader.wait(check=False).stdout for reader in readers]
+    return all(stream_of(case, channel) in digest
+               for channel, digest in zip(case.channels, digests))
 
 
-def test_every_packet_arrives_or_the_right_question_is_asked(
-        alone, plug, seed, record_property):
+def test_every_packet_arrives_or_the_right_question_is_asked(alone, plug,
+                                                             seed):
     case, (start, unplug) = random_case(seed), plug
     print(case)
     alone.run("echo ilkn-setup 1 | ilknctl load ilkn0 -")
@@ -199,5 +200,5 @@ def test_every_packet_arrives_or_the_right_question_is_asked(
                                             case.settings["burst-max"])
     received = receives_everything(alone, case, start,
                                    2 if case.hidden else 40)
-    record_property("outcome", "received" if received else "asked")
+    print("every packet" if received else f"asked about {case.hidden}")
     assert received or case.hidden

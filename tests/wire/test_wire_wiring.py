@@ -134,6 +134,26 @@ def test_a_full_link_whose_every_burst_covers_every_lane(lanes, burst_max,
     assert result.stdout and result.stdout in packets
 
 
+@pytest.mark.parametrize("burst_max, rows", [(512, 1024), (2048, 4096)])
+def test_a_full_link_of_long_and_unequal_packets(burst_max, rows):
+    packets, order = packet_list(rows // 18, 9000), shuffled(24, rows)
+    result = decode(through_cable(link(
+        packets, "--lanes", 24, "--burst-max", burst_max)[99:99 + rows], order))
+    assert lane_map(result) == commas(order)
+    assert result.stdout and result.stdout in packets
+
+
+@pytest.mark.parametrize("packet", [bytes(range(256)),
+                                    random.Random(1).randbytes(1000)],
+                         ids=len)
+def test_one_packet_over_and_over(packet):
+    packets = f"1 {packet.hex()}\n" * (80000 // len(packet))
+    result = decode(through_cable(link(packets, "--lanes", 24),
+                                  shuffled(24, 5)))
+    assert lane_map(result) == commas(shuffled(24, 5))
+    assert result.stdout == packets
+
+
 @pytest.mark.parametrize("lanes, errors", [(4, 30), (24, 5)])
 def test_the_order_is_found_despite_bit_errors(lanes, errors):
     packets, order = packet_list(50 * lanes), shuffled(lanes, 1)

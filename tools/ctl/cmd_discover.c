@@ -129,6 +129,7 @@ static void invite(void)
 	try_proposal(ILKN_ENTRY_TYPE_XON);
 	survey_add_traffic(&discovery.survey, &discovery.port, INVITE_SECONDS);
 	try_proposal(ILKN_ENTRY_TYPE_XOFF);
+	discovery.probes.invited = true;
 	propose();
 }
 

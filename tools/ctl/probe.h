@@ -14,6 +14,7 @@ struct probes {
 	uint8_t tx_lane[ILKN_MAX_LANES];
 	uint32_t tx_polarity;
 
+	bool invited;
 	bool tried_out_of_band;
 	unsigned int out_of_band_entries;
 };

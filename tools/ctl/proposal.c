@@ -49,8 +49,11 @@ static void set_lanes(struct proposal *proposal, enum direction direction, const
 	set(proposal, ILKN_A_SETTINGS_TX_LANES + direction, count);
 }
 
-static void remark_on_order(struct proposal *proposal, const struct survey *survey)
+static void remark_on_order(struct proposal *proposal, const struct survey *survey,
+			    const struct probes *probes)
 {
+	const char *idles = probes->invited ? " It sent only Idles, even on XON." :
+			    " It sent only Idles; with \"invite\", discover asks it for packets.";
 	const struct lane_order *order = &survey->order;
 	struct lane_text other = lane_map_text(order->other, survey->stripes->columns);
 
@@ -59,8 +62,7 @@ static void remark_on_order(struct proposal *proposal, const struct survey *surv
 		       order->good_bursts ? "the CRC24s" : "the Idles");
 	else if (order->verdict == ORDER_AMBIGUOUS)
 		remark(proposal, ASK, "rx-lane-map", "the order of its lanes. %s fits as well.%s",
-		       other.text, order->good_bursts ? "" :
-		       " It sent only Idles; with \"invite\", discover asks it for packets.");
+		       other.text, order->good_bursts ? "" : idles);
 	else if (order->verdict == ORDER_DOUBTFUL)
 		remark(proposal, ASK, "rx-lane-map", "the order of its lanes. %s gives good CRC24s, "
 		       "but too few to rule out chance.", other.text);
@@ -69,7 +71,8 @@ static void remark_on_order(struct proposal *proposal, const struct survey *surv
 		       "gives good CRC24s, so one may be missing or noisy.");
 }
 
-static void propose_rx_lanes(struct proposal *proposal, const struct survey *survey)
+static void propose_rx_lanes(struct proposal *proposal, const struct survey *survey,
+			     const struct probes *probes)
 {
 	uint32_t polarity = value_of(proposal, ILKN_A_SETTINGS_RX_POLARITY);
 	uint32_t unusable = survey->with_signal & ~survey->lanes;
@@ -90,7 +93,7 @@ static void propose_rx_lanes(struct proposal *proposal, const struct survey *sur
 		remark(proposal, ASK, "skew", "whether it can send its lanes closer together. Not "
 		       "every card takes out more than %d bits.",
 		       LEAST_DESKEW_WORDS * ILKN_WORD_BITS);
-	remark_on_order(proposal, survey);
+	remark_on_order(proposal, survey, probes);
 
 	if (survey->metaframe)
 		set(proposal, ILKN_A_SETTINGS_METAFRAME, survey->metaframe);
@@ -272,8 +275,9 @@ static void propose_calendars(struct proposal *proposal, const struct survey *su
 	if (words) {
 		set(proposal, ILKN_A_SETTINGS_FLOW_CONTROL, ILKN_FLOW_CONTROL_IN_BAND);
 		set_calendars(proposal, (words - 1) * per_word + 1, words * per_word);
-		remark(proposal, SEEN, "calendar", "in band, with %u to %u entries",
-		       (words - 1) * per_word + 1, words * per_word);
+		remark(proposal, SEEN, "calendar", "in band, with %u to %u entries%s",
+		       (words - 1) * per_word + 1, words * per_word,
+		       survey->order.good_bursts ? "" : " if no lane is missing");
 	} else if (entries) {
 		set(proposal, ILKN_A_SETTINGS_FLOW_CONTROL, ILKN_FLOW_CONTROL_OUT_OF_BAND);
 		set_calendars(proposal, entries, entries);
@@ -300,7 +304,7 @@ void proposal_make(struct proposal *proposal, const struct setup *present,
 
 	proposal->setup = *present;
 	proposal->remark_count = 0;
-	propose_rx_lanes(proposal, survey);
+	propose_rx_lanes(proposal, survey, probes);
 	if (is_duplex)
 		propose_tx_lanes(proposal, present, survey, probes);
 	propose_multi_use(proposal, &survey->traffic);

@@ -54,7 +54,9 @@ static struct score score_of(struct walk walk)
 			score.faults++;
 		} else if (in_burst) {
 			score.good_bursts++;
-			count_crc(&score, crcs, walk.word & ILKN_CW_CRC24);
+			/* The same burst on other lanes is a new test of the order. */
+			count_crc(&score, crcs, walk.place << CRC24_BITS |
+						(walk.word & ILKN_CW_CRC24));
 		}
 		if (walk.calendar_spacing) {
 			score.calendar_faults += spacing && walk.calendar_spacing != spacing;
@@ -90,7 +92,7 @@ static struct search search_of(const struct stripes *stripes, unsigned int first
 	return (struct search) {
 		.puzzle = {
 			.stripes = stripes, .first_row = first_row, .end_row = end_row,
-			.candidate = take_candidate, .work_limit = WORK_LIMIT,
+			.guess = GUESS_NOTHING, .candidate = take_candidate,
 		},
 	};
 }
@@ -107,6 +109,16 @@ static bool is_beyond_chance(const struct stripes *stripes, const struct score *
 	return !with_data || CRC24_BITS * score->distinct_crcs >= order_bits + SPARE_BITS;
 }
 
+static void solve(struct search *search, enum guess guess, uint64_t work_limit)
+{
+	search->puzzle.guess = guess;
+	search->puzzle.work = 0;
+	/* If a second order fits, that is because little constrains it, so it turns up soon. */
+	search->puzzle.work_limit = search->count ? work_limit / 16 : work_limit;
+	if (search->count < 2)
+		puzzle_solve(&search->puzzle);
+}
+
 /* Looks for orders that leave no fault at all. False if it finds none. */
 static bool find_exactly(const struct stripes *stripes, bool steady_calendar,
 			 struct lane_order *order)
@@ -121,11 +133,10 @@ static bool find_exactly(const struct stripes *stripes, bool steady_calendar,
 	as_expected = search.count;
 	for (unsigned int i = 0; i < stripes->columns; i++)
 		reversed[i] = order->lane_map[stripes->columns - 1 - i];
-	if (take_candidate(&search.puzzle, reversed)) {
-		/* If another order fits too, that is because little constrains it. */
-		search.puzzle.work_limit /= search.count ? 16 : 1;
-		puzzle_solve(&search.puzzle);
-	}
+	take_candidate(&search.puzzle, reversed);
+	solve(&search, GUESS_EQUAL_BURSTS, WORK_LIMIT / 4);
+	solve(&search, GUESS_EQUAL_PACKETS, WORK_LIMIT / 4);
+	solve(&search, GUESS_NOTHING, WORK_LIMIT);
 	if (!search.count)
 		return false;
 
@@ -161,7 +172,7 @@ static void find_despite_errors(const struct stripes *stripes, struct lane_order
 
 			if (settled || work > WORK_LIMIT)
 				break;
-			search.puzzle.work_limit /= 4;
+			search.puzzle.work_limit = WORK_LIMIT / 4;
 			finished = puzzle_solve(&search.puzzle);
 			work += search.puzzle.work;
 			if (!finished || !search.count)

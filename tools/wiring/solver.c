@@ -303,20 +303,27 @@ static bool search(struct solver *solver, unsigned int placed)
 	return true;
 }
 
-/* Where Reset Calendar falls in the longest stretch of rows that have no data */
-struct resets {
-	unsigned int spacing;	/* in words; 0 if that is not steady */
+/* Something that recurs with one spacing: Reset Calendar, or what the guess is about */
+struct rhythm {
+	unsigned int spacing;	/* in words; 0 if there is none */
 	uint32_t columns;
 	unsigned int first_row[ILKN_MAX_LANES];
 };
 
-static unsigned int longest_quiet_stretch(const struct solver *solver, unsigned int *start)
+static bool has_data(const struct solver *solver, unsigned int row)
+{
+	return solver->row[row].control != ilkn_low_bits(solver->lanes);
+}
+
+/* The longest run of rows that all have data, or all have none */
+static unsigned int longest_stretch(const struct solver *solver, bool with_data,
+				    unsigned int *start)
 {
 	unsigned int longest = 0, length = 0;
 
 	for (unsigned int row = 0; row < solver->rows; row++) {
 		length = solver->row[row].after_break ? 1 : length + 1;
-		if (solver->row[row].control != ilkn_low_bits(solver->lanes))
+		if (has_data(solver, row) != with_data)
 			length = 0;
 		if (length > longest) {
 			longest = length;
@@ -326,49 +333,59 @@ static unsigned int longest_quiet_stretch(const struct solver *solver, unsigned 
 	return longest;
 }
 
-/*
- * If the spacing and the number of lanes have g as their greatest common divisor, then one lane
- * in g has Reset Calendar, once in every spacing / g rows.
- */
-static struct resets find_resets(const struct solver *solver)
+static bool is_beat(const struct solver *solver, unsigned int row, unsigned int column)
 {
-	unsigned int start = 0, length = longest_quiet_stretch(solver, &start), period = 0;
-	struct resets resets = { };
+	static const uint64_t marks[] = {
+		[GUESS_EQUAL_BURSTS] = ILKN_CW_BURST,
+		[GUESS_EQUAL_PACKETS] = ILKN_CW_SOP,
+		[GUESS_NOTHING] = ILKN_CW_RESET_CALENDAR,
+	};
 
-	for (unsigned int column = 0; column < solver->lanes; column++) {
-		unsigned int previous = 0;
-
-		for (unsigned int row = 0; row < length; row++) {
-			if (!(words_of(solver, start + row)[column] & ILKN_CW_RESET_CALENDAR))
-				continue;
-			if (!(resets.columns >> column & 1))
-				resets.first_row[column] = row;
-			else if (period && row - previous != period)
-				return (struct resets) { };
-			else
-				period = row - previous;
-			resets.columns |= 1U << column;
-			previous = row;
-		}
-	}
-	if (period && solver->lanes % __builtin_popcount(resets.columns) == 0)
-		resets.spacing = period * solver->lanes / __builtin_popcount(resets.columns);
-	return resets;
+	return solver->row[row].control >> column & 1 &&
+	       words_of(solver, row)[column] & marks[solver->puzzle->guess];
 }
 
-/* Leaves each lane only the places where Reset Calendar falls @phase words into its period. */
-static bool fix_calendar_phase(struct solver *solver, struct equations *system,
-			       const struct resets *resets, unsigned int phase)
+/*
+ * If the spacing and the number of lanes have g as their greatest common divisor, then one lane
+ * in g has the beat, once in every spacing / g rows.
+ */
+static struct rhythm find_rhythm(const struct solver *solver, bool with_data)
 {
-	unsigned int divisor = solver->lanes / __builtin_popcount(resets->columns);
+	unsigned int start = 0, length = longest_stretch(solver, with_data, &start), period = 0;
+	struct rhythm rhythm = { };
+
+	/* The rows where data starts and ends have Idles too. */
+	for (unsigned int row = with_data; row + with_data < length; row++) {
+		for (unsigned int column = 0; column < solver->lanes; column++) {
+			if (!is_beat(solver, start + row, column))
+				continue;
+			if (!(rhythm.columns >> column & 1))
+				rhythm.first_row[column] = row;
+			else if (!period)
+				period = row - rhythm.first_row[column];
+			else if ((row - rhythm.first_row[column]) % period)
+				return (struct rhythm) { };
+			rhythm.columns |= 1U << column;
+		}
+	}
+	if (period && solver->lanes % __builtin_popcount(rhythm.columns) == 0)
+		rhythm.spacing = period * solver->lanes / __builtin_popcount(rhythm.columns);
+	return rhythm;
+}
+
+/* Leaves each lane only the places at which the beat falls @phase words into its period. */
+static bool fix_phase(struct solver *solver, struct equations *system, const struct rhythm *rhythm,
+		      unsigned int phase)
+{
+	unsigned int divisor = solver->lanes / __builtin_popcount(rhythm->columns);
 
 	for (unsigned int column = 0; column < solver->lanes; column++) {
 		for (unsigned int place = 0; place < solver->lanes; place++) {
-			unsigned int time = resets->first_row[column] * solver->lanes + place;
+			unsigned int time = rhythm->first_row[column] * solver->lanes + place;
 			bool fits = place % divisor != phase % divisor;
 
-			if (resets->columns >> column & 1)
-				fits = time % resets->spacing == phase;
+			if (rhythm->columns >> column & 1)
+				fits = time % rhythm->spacing == phase;
 			if (!fits && !rule_out(solver, system, column, place))
 				return false;
 		}
@@ -379,7 +396,8 @@ static bool fix_calendar_phase(struct solver *solver, struct equations *system,
 static bool search_all(struct solver *solver)
 {
 	struct equations *base = &solver->level[0], *first = &solver->level[1];
-	struct resets resets = { };
+	struct puzzle *puzzle = solver->puzzle;
+	struct rhythm rhythm = { };
 
 	base->unknowns = solver->lanes * solver->lanes;
 	for (unsigned int i = 0; i < solver->lanes; i++) {
@@ -389,16 +407,20 @@ static bool search_all(struct solver *solver)
 			equation_add_term(&one_place, unknown(solver, i, other));
 			equation_add_term(&one_lane, unknown(solver, other, i));
 		}
-		equations_add(base, one_place, &solver->puzzle->work);
-		equations_add(base, one_lane, &solver->puzzle->work);
+		equations_add(base, one_place, &puzzle->work);
+		equations_add(base, one_lane, &puzzle->work);
 		solver->column_at[i] = EMPTY;
 	}
 
-	if (solver->puzzle->steady_calendar)
-		resets = find_resets(solver);
-	for (unsigned int phase = 0; phase < (resets.spacing ?: 1); phase++) {
+	if (puzzle->guess != GUESS_NOTHING || puzzle->steady_calendar)
+		rhythm = find_rhythm(solver, puzzle->guess != GUESS_NOTHING);
+	if (puzzle->guess != GUESS_NOTHING && !rhythm.spacing)
+		return true;
+	for (unsigned int phase = 0; phase < (rhythm.spacing ?: 1); phase++) {
+		if (puzzle->work > puzzle->work_limit)
+			return false;
 		equations_copy(first, base);
-		if (resets.spacing && !fix_calendar_phase(solver, first, &resets, phase))
+		if (rhythm.spacing && !fix_phase(solver, first, &rhythm, phase))
 			continue;
 		if (!search(solver, 0))
 			return false;
