@@ -15,7 +15,7 @@ SERVER_SOURCES := $(sort $(wildcard tools/card/*.c) $(VFIO_SOURCES))
 # The search for a link's wiring, which ilkn-wire and ilknctl share
 WIRING_SOURCES := $(wildcard tools/wiring/*.c)
 WIRE_SOURCES := $(wildcard tools/wire/*.c tools/wire/capture/*.c) $(WIRING_SOURCES)
-LIBRARY_SOURCES := tools/lib/libilkn.c tools/lib/errors.c
+LIBRARY_SOURCES := $(addprefix tools/lib/,errors.c open.c queue.c records.c)
 CTL_SOURCES := $(wildcard tools/ctl/*.c) $(LIBRARY_SOURCES) $(WIRING_SOURCES) \
 	qemu-device/protocol/crc.c
 IP_SOURCES := $(wildcard tools/ip/*.c)
