@@ -16,7 +16,8 @@ static int ilkn_snapshot_check_access(struct ilkn_port *port, const struct sk_bu
 				      struct netlink_ext_ack *extack)
 {
 	if (!netlink_capable(request, CAP_NET_RAW)) {
-		NL_SET_ERR_MSG(extack, "a snapshot needs CAP_NET_RAW in the initial user namespace");
+		NL_SET_ERR_MSG(extack,
+			       "a snapshot needs CAP_NET_RAW in the initial user namespace");
 		return -EPERM;
 	}
 	if (!port->hw.caps.capture) {

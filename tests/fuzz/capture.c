@@ -25,7 +25,8 @@ static const char * const tokens[] = {
 	"$end ", "$var wire 67 ", "$var wire 1 # ", "$scope module a $end ", "$upscope $end ",
 	"$dumpoff ", "$dumpon ", "$comment ", "$timescale 10 fs $end ", "_TRIGGER", "_WINDOW",
 	"#", "b", "r1.5 ", "x", "z", "-", "\n", "\r", ",", ";", "\"", " ", "[66:0]", "[0:63]",
-	"[3]", "[7..0]", "(1)", "99999", "valid", "header", "clk", "UNSIGNED", "OCTAL", " =, a, hex\n",
+	"[3]", "[7..0]", "(1)", "99999", "valid", "header", "clk", "UNSIGNED", "OCTAL",
+	" =, a, hex\n",
 };
 
 static char *names[] = {
@@ -73,10 +74,10 @@ static void write_ila(FILE *file)
 static void write_signaltap(FILE *file)
 {
 	fputs("Groups:\nv =, v[1], v[0],  hex\n\nData:\n"
-	      "time unit: ns, v[1], v[0], a:b|data0[66..0], a:b|data1[66..0], \n0, X, X, X, X, \n",
+	      "time unit: ns, v[1], v[0], a:b|data0[66..0], a:b|data1[66..0],\n0, X, X, X, X,\n",
 	      file);
 	for (unsigned int row = 0; row < row_count; row++)
-		fprintf(file, "%u, 0, 1, %x%016" PRIX64 ", %x%016" PRIX64 ", \n", row + 1,
+		fprintf(file, "%u, 0, 1, %x%016" PRIX64 ", %x%016" PRIX64 ",\n", row + 1,
 			rows[row][0].header, rows[row][0].payload, rows[row][1].header,
 			rows[row][1].payload);
 }

@@ -71,7 +71,8 @@ FILE *trapped_tmpfile(void)
 
 int trapped_posix_spawnp(void)
 {
-	return ENOENT;
+	errno = ENOENT;
+	return errno;
 }
 
 void *allocate(size_t size)

@@ -19,7 +19,7 @@ DRIVER = "/sys/bus/pci/drivers/ilkn"
 # Each other set of cards costs a boot, so tests share these.
 large_cards = pytest.mark.cards(
     "channels=65536,queues=4,lanes=1,msix=off,coalesce=off,clock=off,"
-    "checksum=off")
+    "checksum=off,capture=off")
 wide_cards = pytest.mark.cards("channels=3,lanes=24,msix=off,msi=off")
 # Few nodes make a quick probe.
 small_cards = pytest.mark.cards("channels=8,vectors=2")

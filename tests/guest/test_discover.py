@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from cards import (FOR_EVER, Traffic, ask, eventually, exchange, link, nodes,
-                   set_both, wait_for_link)
+from cards import (FOR_EVER, Traffic, ask, eventually, exchange, large_cards,
+                   link, nodes, set_both, wait_for_link)
 
 pytestmark = pytest.mark.any_kernel
 
@@ -63,6 +63,14 @@ def test_what_stands_in_the_way_is_named(guest):
     assert "no lane of ilkn0 has a signal" in refusal(
         "ilknctl discover ilkn0 apply", 3)
     assert "the receiver is off" in refusal("ilknctl snapshot ilkn1 -", 2)
+
+
+@large_cards
+@pytest.mark.parametrize("command", ["snapshot ilkn0 -", "discover ilkn0"])
+def test_a_card_need_not_have_a_capture_buffer(guest, command):
+    result = guest.run(f"ilknctl {command}", check=False)
+    assert result.returncode and not result.stdout
+    assert "the card has no capture buffer" in result.stderr
 
 
 def test_a_working_link_is_left_as_it_is(guest):

@@ -137,8 +137,8 @@ def test_a_full_link_whose_every_burst_covers_every_lane(lanes, burst_max,
 @pytest.mark.parametrize("burst_max, rows", [(512, 1024), (2048, 4096)])
 def test_a_full_link_of_long_and_unequal_packets(burst_max, rows):
     packets, order = packet_list(rows // 18, 9000), shuffled(24, rows)
-    result = decode(through_cable(link(
-        packets, "--lanes", 24, "--burst-max", burst_max)[99:99 + rows], order))
+    sent = link(packets, "--lanes", 24, "--burst-max", burst_max)
+    result = decode(through_cable(sent[99:99 + rows], order))
     assert lane_map(result) == commas(order)
     assert result.stdout and result.stdout in packets
 

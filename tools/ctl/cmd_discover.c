@@ -47,8 +47,8 @@ static void propose(void)
 		errx(EXIT_UNHEALTHY, "no lane of %s has a signal; check the cable, and that the "
 		     "peer is on", name);
 	if (!survey->lanes)
-		errx(EXIT_UNHEALTHY, "%s has a signal on %s, but no sync word; ask the peer's owner "
-		     "whether it sends Interlaken, at our bit rate", name,
+		errx(EXIT_UNHEALTHY, "%s has a signal on %s, but no sync word; ask the peer's "
+		     "owner whether it sends Interlaken, at our bit rate", name,
 		     lane_mask_text(survey->with_signal).text);
 	if (!survey->stripes)
 		errx(EXIT_UNHEALTHY, "the lanes %s of %s have unlike metaframes; ask the peer's "
@@ -182,7 +182,8 @@ static void print_proposal(void)
 	setup_write(setup, stdout);
 	putchar('\n');
 	print_remarks(false, NULL);
-	puts("\n# These could not be seen, and are as they were or are guesses. Ask the peer's owner.");
+	puts("\n# These could not be seen, and are as they were or are guesses. "
+	     "Ask the peer's owner.");
 	print_remarks(true, NULL);
 }
 

@@ -64,8 +64,8 @@ static void remark_on_order(struct proposal *proposal, const struct survey *surv
 		remark(proposal, ASK, "rx-lane-map", "the order of its lanes. %s fits as well.%s",
 		       other.text, order->good_bursts ? "" : idles);
 	else if (order->verdict == ORDER_DOUBTFUL)
-		remark(proposal, ASK, "rx-lane-map", "the order of its lanes. %s gives good CRC24s, "
-		       "but too few to rule out chance.", other.text);
+		remark(proposal, ASK, "rx-lane-map", "the order of its lanes. %s gives good "
+		       "CRC24s, but too few to rule out chance.", other.text);
 	else
 		remark(proposal, ASK, "rx-lane-map", "its lanes and their order. No order of these "
 		       "gives good CRC24s, so one may be missing or noisy.");
@@ -80,7 +80,8 @@ static void propose_rx_lanes(struct proposal *proposal, const struct survey *sur
 
 	set_lanes(proposal, DIRECTION_RX, survey->order.lane_map, count);
 	set(proposal, ILKN_A_SETTINGS_RX_POLARITY, (polarity & ~survey->lanes) | survey->inverted);
-	remark(proposal, SEEN, "rx-lanes", "sync words on %s; inverted on %s; up to %u bits of skew",
+	remark(proposal, SEEN, "rx-lanes",
+	       "sync words on %s; inverted on %s; up to %u bits of skew",
 	       lane_mask_text(survey->lanes).text, lane_mask_text(survey->inverted).text,
 	       survey->skew);
 	if (unusable)
@@ -98,7 +99,8 @@ static void propose_rx_lanes(struct proposal *proposal, const struct survey *sur
 	if (survey->metaframe)
 		set(proposal, ILKN_A_SETTINGS_METAFRAME, survey->metaframe);
 	else
-		remark(proposal, ASK, "metaframe", "its length, which is more than a snapshot holds");
+		remark(proposal, ASK, "metaframe",
+		       "its length, which is more than a snapshot holds");
 }
 
 static void propose_probed_tx_lanes(struct proposal *proposal, const struct survey *survey,
@@ -110,11 +112,11 @@ static void propose_probed_tx_lanes(struct proposal *proposal, const struct surv
 		lanes[i] = probes->tx_lane[survey->order.lane_map[i]];
 	set_lanes(proposal, DIRECTION_TX, lanes, survey->stripes->columns);
 	set(proposal, ILKN_A_SETTINGS_TX_POLARITY, probes->tx_polarity);
-	remark(proposal, SEEN, "tx-polarity", "its status bits show which of our lanes reaches each "
-	       "of its own, and which way up");
+	remark(proposal, SEEN, "tx-polarity", "its status bits show which of our lanes reaches "
+	       "each of its own, and which way up");
 	if (survey->stripes->columns > 1)
-		remark(proposal, ASK, "tx-lane-map", "whether it receives on its lanes in the order "
-		       "in which it sends on them, as this takes for granted");
+		remark(proposal, ASK, "tx-lane-map", "whether it receives on its lanes in the "
+		       "order in which it sends on them, as this takes for granted");
 }
 
 static void propose_tx_lanes(struct proposal *proposal, const struct setup *present,
@@ -140,8 +142,8 @@ static void propose_tx_lanes(struct proposal *proposal, const struct setup *pres
 		       "stay 0 whatever we send, so either it does not, or it hears nothing.");
 	}
 	if (unhealthy)
-		remark(proposal, ASK, "tx-polarity", "whether it hears us. Its status bits are 0 on "
-		       "%s.%s", lane_mask_text(unhealthy).text, probes->tried_tx_lanes ? "" :
+		remark(proposal, ASK, "tx-polarity", "whether it hears us. Its status bits are 0 "
+		       "on %s.%s", lane_mask_text(unhealthy).text, probes->tried_tx_lanes ? "" :
 		       " With \"invite\" or \"apply\", discover tries each polarity.");
 }
 
@@ -272,6 +274,12 @@ static void propose_calendars(struct proposal *proposal, const struct survey *su
 	unsigned int per_word = calendar_word_entries(&proposal->setup.settings);
 	unsigned int words = survey->traffic.calendar_words;
 
+	if (!words && !entries && probes->tried_out_of_band) {
+		set_calendars(proposal, 0, 0);
+		remark(proposal, ASK, "flow-control", "whether it has any. No calendar arrives, in "
+		       "band or out of band, so this set-up has none and can lose packets.");
+		return;
+	}
 	if (words) {
 		set(proposal, ILKN_A_SETTINGS_FLOW_CONTROL, ILKN_FLOW_CONTROL_IN_BAND);
 		set_calendars(proposal, (words - 1) * per_word + 1, words * per_word);
@@ -283,11 +291,6 @@ static void propose_calendars(struct proposal *proposal, const struct survey *su
 		set_calendars(proposal, entries, entries);
 		remark(proposal, SEEN, "calendar", "out of band, with %u entries", entries);
 		remark(proposal, ASK, "oob-status", "whether it wants status messages out of band");
-	} else if (probes->tried_out_of_band) {
-		set_calendars(proposal, 0, 0);
-		remark(proposal, ASK, "flow-control", "whether it has any. No calendar arrives, in "
-		       "band or out of band, so this set-up has none and can lose packets.");
-		return;
 	} else {
 		remark(proposal, ASK, "flow-control", "how its calendar travels, and its length. "
 		       "None was seen in band.");

@@ -70,10 +70,13 @@ static struct snapshot *fetch(const struct port *port, bool on_data, double seco
 	double deadline = monotonic_seconds() + seconds;
 
 	do {
-		struct pieces pieces = { .snapshot = check_alloc(calloc(1, sizeof(struct snapshot))) };
+		struct pieces pieces = {
+			.snapshot = check_alloc(calloc(1, sizeof(struct snapshot))),
+		};
 		struct request_result result;
 
-		pieces.snapshot->raw.count = ilkn_min(port->caps[ILKN_A_CAPS_LANES], ILKN_MAX_LANES);
+		pieces.snapshot->raw.count = ilkn_min(port->caps[ILKN_A_CAPS_LANES],
+						      ILKN_MAX_LANES);
 		result = request_try(port_request(port, ILKN_CMD_SNAPSHOT_GET, NLM_F_DUMP, 0),
 				     take_piece, &pieces);
 		if (!result.error && !result.dump_interrupted) {

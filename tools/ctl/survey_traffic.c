@@ -77,7 +77,8 @@ static void start_burst(struct traffic *traffic, struct history *history, uint64
 	history->is_padded = false;
 
 	if (word & ILKN_CW_SOP) {
-		traffic->needs_wide_channels |= *open_byte != UNKNOWN && *open_byte != byte_of(word);
+		if (*open_byte != UNKNOWN && *open_byte != byte_of(word))
+			traffic->needs_wide_channels = true;
 		*open_byte = byte_of(word);
 	}
 	traffic->interleaves |= history->cut_channel != UNKNOWN &&

@@ -32,7 +32,8 @@ bool deskew_next(struct deskew *deskew, struct aligned_row *out)
 	out->row.position = row_at(deskew, deskew->rows_in - 1)->position;
 	for (unsigned int lane = 0; lane < deskew->gearbox->form.lanes; lane++) {
 		unsigned int offset = deskew->offset[lane];
-		const struct row *first = row_at(deskew, deskew->rows_out + offset / ILKN_WORD_BITS);
+		const struct row *first = row_at(deskew,
+						 deskew->rows_out + offset / ILKN_WORD_BITS);
 		const struct row *last = row_at(deskew, deskew->rows_out + last_row_of(offset));
 		uint64_t bits[ILKN_CHUNKS(2 * ILKN_WORD_BITS)] = { };
 

@@ -25,8 +25,10 @@ static void report_fault(struct monitor *monitor, const char *format, ...)
 
 static bool is_too_short_for_lock(const struct monitor *monitor)
 {
-	return monitor->wiring.aligned &&
-	       monitor->received < METAFRAMES_TO_LOCK * alignment_period(&monitor->wiring.alignment);
+	const struct wiring *wiring = &monitor->wiring;
+
+	return wiring->aligned &&
+	       monitor->received < METAFRAMES_TO_LOCK * alignment_period(&wiring->alignment);
 }
 
 uint64_t monitor_time_ns(const struct monitor *monitor)

@@ -30,8 +30,8 @@ void window_open(struct window *window, struct spool *spool, const struct form *
 	window->raw.words = 0;
 	for (unsigned int lane = 0; lane < form->lanes; lane++)
 		if (!window->raw.bits[lane])
-			window->raw.bits[lane] = allocate(sizeof(uint64_t) *
-							  ILKN_CHUNKS(WINDOW_ROWS * ILKN_WORD_BITS));
+			window->raw.bits[lane] = allocate(ILKN_CHUNKS(WINDOW_ROWS * ILKN_WORD_BITS) *
+							  sizeof(uint64_t));
 	fill(window);
 }
 

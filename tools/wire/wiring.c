@@ -170,7 +170,8 @@ static void search(struct wiring *wiring, struct window *window, const struct op
 	if (!options->mapped_lanes)
 		memcpy(wiring->lane_map, order->lane_map, sizeof(wiring->lane_map));
 	for (unsigned int lane = 0; lane < ILKN_MAX_LANES; lane++)
-		wiring->offset[lane] = alignment->first_bit % ILKN_WORD_BITS + alignment->skew[lane];
+		wiring->offset[lane] = alignment->first_bit % ILKN_WORD_BITS +
+				       alignment->skew[lane];
 }
 
 void wiring_find(struct wiring *wiring, struct spool *spool, const struct forms *forms,

@@ -59,7 +59,8 @@ static void note_lanes(struct notes *notes, const struct wiring *wiring,
 	if (greatest_skew(wiring) && !options->skewed_lanes) {
 		fputs("--skew", add_option(notes));
 		for (unsigned int lane = 0; lane < wiring->form.lanes; lane++)
-			fprintf(notes->file, "%c%u", lane ? ',' : ' ', wiring->alignment.skew[lane]);
+			fprintf(notes->file, "%c%u", lane ? ',' : ' ',
+				wiring->alignment.skew[lane]);
 	}
 	if (!is_straight(wiring) && !options->mapped_lanes)
 		fprintf(add_option(notes), "--lane-map %s",
@@ -81,8 +82,8 @@ static void note_order(FILE *file, const struct wiring *wiring, const struct opt
 		fprintf(file, "--lane-map %s gives good CRC24s, but too few to rule out chance\n",
 			other.text);
 	else if (order->verdict == ORDER_NOT_FOUND && wiring->lanes > 1)
-		fputs("found no order of the lanes with good CRC24s; a lane may be missing, or there "
-		      "may be too few bursts or too many errors\n", file);
+		fputs("found no order of the lanes with good CRC24s; a lane may be missing, or "
+		      "there may be too few bursts or too many errors\n", file);
 }
 
 char *wiring_notes(const struct wiring *wiring, const struct forms *forms,

@@ -97,7 +97,8 @@ static bool look_forwards(const struct lane *lane, struct lane_lock *lock)
 		lock->confirmed = has_skip;
 	else if (lock->metaframe < after)
 		lock->confirmed = has_skip + has_diagnostic +
-				  is_state_word(word_at(lane, lock, lock->metaframe + 1), state) >= 2;
+				  is_state_word(word_at(lane, lock, lock->metaframe + 1),
+						state) >= 2;
 	else
 		lock->confirmed = has_diagnostic;
 	return !lock->metaframe || lock->metaframe >= SHORTEST_METAFRAME;

@@ -14,7 +14,7 @@ enum order_verdict {
 
 struct lane_order {
 	enum order_verdict verdict;
-	uint8_t lane_map[ILKN_MAX_LANES];	/* the expected one, if none is known to be better */
+	uint8_t lane_map[ILKN_MAX_LANES];	/* the expected one, unless another is better */
 	uint8_t other[ILKN_MAX_LANES];
 	unsigned int good_bursts;		/* with @lane_map */
 	unsigned int faults;

@@ -21,8 +21,9 @@ enum radix { RADIX_OTHER, RADIX_BINARY, RADIX_OCTAL, RADIX_HEX, RADIX_DECIMAL };
 static inline uint64_t chunks_get(const uint64_t *chunks, unsigned int at, unsigned int count)
 {
 	const uint64_t *chunk = chunks + at / 64;
+	uint64_t mask = UINT64_MAX >> (64 - count);
 
-	return (chunk[0] >> at % 64 | chunk[1] << 1 << (63 - at % 64)) & UINT64_MAX >> (64 - count);
+	return (chunk[0] >> at % 64 | chunk[1] << 1 << (63 - at % 64)) & mask;
 }
 
 void bits_copy(struct bits *to, unsigned int at, const struct bits *from, unsigned int first,

@@ -14,24 +14,21 @@
 #define TITLE_LINES	16
 #define FORMATS		"a word dump, VCD, FST, or CSV from Vivado's ILA or from SignalTap"
 
-#define MAGIC(bytes)	bytes, sizeof(bytes) - 1
-
 static const struct {
 	const char *magic;
-	size_t length;
 	const char *cause;
 } foreign_files[] = {
-	{ MAGIC("\x1f\x8b"), "it is compressed; pipe it through zcat" },
-	{ MAGIC("\xfd" "7zXZ"), "it is compressed; pipe it through xzcat" },
-	{ MAGIC("\x28\xb5\x2f\xfd"), "it is compressed; pipe it through zstdcat" },
-	{ MAGIC("PK\3\4"), "it is a zip archive, as Vivado's .ila is; export CSV or VCD" },
-	{ MAGIC("GHDLwave"), "it is GHDL's own format; run GHDL with --vcd or --fst" },
-	{ MAGIC("<"), "it is XML, as SignalTap's .stp is; export CSV or VCD" },
-	{ MAGIC("\xd4\xc3\xb2\xa1"), "it is a pcap, which has packets and no lanes" },
-	{ MAGIC("\x4d\x3c\xb2\xa1"), "it is a pcap, which has packets and no lanes" },
-	{ MAGIC("\n\r\r\n"), "it is a pcapng, which has packets and no lanes" },
-	{ MAGIC("\xff\xfe"), "it is UTF-16; save it as UTF-8" },
-	{ MAGIC("\xfe\xff"), "it is UTF-16; save it as UTF-8" },
+	{ "\x1f\x8b", "it is compressed; pipe it through zcat" },
+	{ "\3757zXZ", "it is compressed; pipe it through xzcat" },
+	{ "\x28\xb5\x2f\xfd", "it is compressed; pipe it through zstdcat" },
+	{ "PK\3\4", "it is a zip archive, as Vivado's .ila is; export CSV or VCD" },
+	{ "GHDLwave", "it is GHDL's own format; run GHDL with --vcd or --fst" },
+	{ "<", "it is XML, as SignalTap's .stp is; export CSV or VCD" },
+	{ "\xd4\xc3\xb2\xa1", "it is a pcap, which has packets and no lanes" },
+	{ "\x4d\x3c\xb2\xa1", "it is a pcap, which has packets and no lanes" },
+	{ "\n\r\r\n", "it is a pcapng, which has packets and no lanes" },
+	{ "\xff\xfe", "it is UTF-16; save it as UTF-8" },
+	{ "\xfe\xff", "it is UTF-16; save it as UTF-8" },
 };
 
 static bool starts_with(const struct text *text, const char *magic, size_t length)
@@ -42,15 +39,14 @@ static bool starts_with(const struct text *text, const char *magic, size_t lengt
 /* Its first block is the header, which has 329 bytes, or else a compressed wrapper. */
 static bool is_fst(const struct text *text)
 {
-	return starts_with(text, MAGIC("\0\0\0\0\0\0\0\1\x49")) ||
-	       starts_with(text, MAGIC("\xfe\0\0\0"));
+	return starts_with(text, "\0\0\0\0\0\0\0\1\x49", 9) || starts_with(text, "\xfe\0\0\0", 4);
 }
 
 static bool is_vcd(struct text *text)
 {
 	const char *start = (const char *)text->ahead;
 
-	if (starts_with(text, MAGIC(BYTE_ORDER_MARK)))
+	if (starts_with(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 		text->ahead_used = strlen(BYTE_ORDER_MARK);
 	start += text->ahead_used;
 	return start[strspn(start, TEXT_BLANKS "\r\n")] == '$';
@@ -114,7 +110,7 @@ bool capture_open(struct capture *capture, const char *path)
 	text_peek(text);
 
 	for (size_t i = 0; i < sizeof(foreign_files) / sizeof(foreign_files[0]); i++)
-		if (starts_with(text, foreign_files[i].magic, foreign_files[i].length))
+		if (starts_with(text, foreign_files[i].magic, strlen(foreign_files[i].magic)))
 			return text_fail_file(text, "%s", foreign_files[i].cause);
 	if (is_fst(text) ? !fst_open(capture) :
 	    is_vcd(text) ? !vcd_open(capture) : !open_lines(capture))

@@ -80,7 +80,9 @@ static void say_what_was_taken(const struct capture *capture, const struct choic
 	if (!file)
 		err(EXIT_UNUSABLE, "allocating a message");
 	for (enum role role = 0; role < ROLES; role++) {
-		for (unsigned int i = 0; obvious_roles >> role & 1 && i < choices[role].count; i++) {
+		if (!(obvious_roles >> role & 1))
+			continue;
+		for (unsigned int i = 0; i < choices[role].count; i++) {
 			if (i)
 				fputc(',', file);
 			else

@@ -76,7 +76,7 @@ static bool add_matches(struct capture *capture, enum role role, const struct qu
 			return text_fail_file(&capture->text, "--%s: more than %d signals",
 					      role_names[role], ILKN_MAX_LANES);
 		} else {
-			choice->slice[choice->count++] = (struct slice) { signal, 0, signal->width };
+			choice->slice[choice->count++] = whole_signal(signal);
 		}
 	}
 	return !rivals.text[0] ||

@@ -147,7 +147,7 @@ bool choose_obvious(struct capture *capture, enum role role, const struct choice
 		name_list_add(&candidates, ", ", signal->name);
 		if (choice->count < most && signal->width == best->width &&
 		    likeness_of(signal->name, best->name).whole)
-			choice->slice[choice->count++] = (struct slice) { signal, 0, signal->width };
+			choice->slice[choice->count++] = whole_signal(signal);
 		else
 			has_rival = true;
 	}

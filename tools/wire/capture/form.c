@@ -80,7 +80,7 @@ static void add_layouts(const struct capture *capture, const struct options *opt
 	for (size_t i = 0; i < widths; i++) {
 		unsigned int width = options->width ?: usual_widths[i];
 
-		/* Too few lanes would also fit, as some of the true ones with the rest as padding. */
+		/* Too few lanes would also fit, with the rest taken for padding. */
 		for (unsigned int lanes = ILKN_MAX_LANES; lanes; lanes--) {
 			unsigned int share = capture->bus[ROLE_DATA].width / lanes;
 			bool may_pad = options->width || options->lanes_given ||

@@ -34,7 +34,7 @@ static bool make_seekable(struct text *text)
 /* Returns an errno. Given the file's real name, it would make its work files beside that. */
 static int start_converter(struct capture *capture, int output)
 {
-	char *arguments[] = { CONVERTER, "/proc/self/fd/0", NULL };
+	static const char * const arguments[] = { CONVERTER, "/proc/self/fd/0", NULL };
 	posix_spawn_file_actions_t actions;
 	int error;
 
@@ -42,7 +42,8 @@ static int start_converter(struct capture *capture, int output)
 	posix_spawn_file_actions_adddup2(&actions, fileno(capture->text.file), STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
 	posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-	error = posix_spawnp(&capture->converter, CONVERTER, &actions, NULL, arguments, environ);
+	error = posix_spawnp(&capture->converter, CONVERTER, &actions, NULL,
+			     (char * const *)arguments, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	if (error)
 		capture->converter = 0;
@@ -64,7 +65,8 @@ bool fst_open(struct capture *capture)
 	output = error ? NULL : fdopen(ends[0], "r");
 	if (!output) {
 		close(ends[0]);
-		return text_fail_file(text, "an FST needs " CONVERTER ", which comes with GTKWave: %s",
+		return text_fail_file(text,
+				      "an FST needs " CONVERTER ", which comes with GTKWave: %s",
 				      strerror(error ?: ENOMEM));
 	}
 	fclose(text->file);

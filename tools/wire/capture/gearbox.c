@@ -55,7 +55,8 @@ static struct lane_sample split(const struct gearbox *gearbox, const struct samp
 					ilkn_min(share_of(gearbox, ROLE_HEADER), HEADER_BITS),
 					&out.unknown);
 	if (form->has_status)
-		out.header |= take_field(gearbox, sample, ROLE_HEADER, lane, 8, 2, &out.unknown) << 8;
+		out.header |= take_field(gearbox, sample, ROLE_HEADER, lane, 8, 2,
+					 &out.unknown) << 8;
 	out.low = take_field(gearbox, sample, ROLE_DATA, lane, 0, ilkn_min(form->width, 64),
 			     &out.unknown);
 	if (form->width > 64)

@@ -57,6 +57,11 @@ struct slice {
 	unsigned int count;
 };
 
+static inline struct slice whole_signal(const struct signal *signal)
+{
+	return (struct slice) { signal, 0, signal->width };
+}
+
 /* A @width of 0 is taken from the range at the end of @name. NULL after an error. */
 struct variable *signals_declare(struct signals *signals, struct text *text, const char *name,
 				 const char *id, unsigned int width);

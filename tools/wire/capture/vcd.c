@@ -124,7 +124,8 @@ static bool take_change(struct capture *capture, const char *token)
 		return true;
 	}
 	if (!strchr("brs", kind))
-		return text_fail(&capture->text, "\"%.40s\" is not a time or a value change", token);
+		return text_fail(&capture->text, "\"%.40s\" is not a time or a value change",
+				 token);
 
 	*stpncpy(vcd->digits, token + 1, strnlen(token + 1, MAX_BITS + 1)) = '\0';
 	id = vcd_next_token(capture);
