@@ -15,10 +15,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from cards import eventually, link
-from vm import products
-from vm.machine import Machine
-from vm.settings import Settings, parse_properties
-from vm.testing.guest import Guest
+from lone_card import lone_card
 
 # They share one boot.
 pytestmark = [pytest.mark.timeout(400), pytest.mark.xdist_group("discover")]
@@ -32,20 +29,10 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture(scope="module")
 def alone(pytestconfig, tmp_path_factory):
-    """A guest whose one card listens on a socket."""
-    options, folder = pytestconfig.option, tmp_path_factory.mktemp("peers")
-    kernel = options.kernel or "6.1"
-    machine = Machine(
-        products.build(kernel, options.qemu),
-        Settings(kernel, options.iommu, cable=str(folder / "cable"),
-                 listens=True, cpus=1, card_a=parse_properties(options.card)
-                 + (f"lanes={LANES}", f"channels={CHANNELS}", "fifo-size=1M")))
-    try:
-        machine.wait_for_boot()
-        machine.load_module(wait_for_link=False)
-        yield Guest(machine, kernel, folder)
-    finally:
-        machine.close()
+    with lone_card(pytestconfig.option, tmp_path_factory.mktemp("peers"),
+                   f"lanes={LANES}", f"channels={CHANNELS}",
+                   "fifo-size=1M") as guest:
+        yield guest
 
 
 @dataclass

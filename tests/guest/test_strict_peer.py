@@ -9,11 +9,8 @@ import subprocess
 import pytest
 
 from cards import Traffic, channel, eventually, flawless, link, nodes
-from vm.testing.guest import Guest
-from vm import products
-from vm.machine import Machine
+from lone_card import lone_card
 from vm.paths import CHECKOUT
-from vm.settings import Settings, parse_properties
 
 # They share one boot.
 pytestmark = [pytest.mark.timeout(400), pytest.mark.xdist_group("strict-peer")]
@@ -24,20 +21,9 @@ OUT_OF_BAND = "ilkn-setup 1\nflow-control out-of-band\noob-status on\n"
 
 @pytest.fixture(scope="module")
 def alone(pytestconfig, tmp_path_factory):
-    """A guest whose one card listens on a socket."""
-    options, folder = pytestconfig.option, tmp_path_factory.mktemp("strict")
-    kernel = options.kernel or "6.1"
-    machine = Machine(
-        products.build(kernel, options.qemu),
-        Settings(kernel, options.iommu, cable=str(folder / "cable"),
-                 listens=True, cpus=1, card_a=parse_properties(options.card)
-                 + (f"lanes={LANES}", "channels=16")))
-    try:
-        machine.wait_for_boot()
-        machine.load_module(wait_for_link=False)
-        yield Guest(machine, kernel, folder)
-    finally:
-        machine.close()
+    with lone_card(pytestconfig.option, tmp_path_factory.mktemp("strict"),
+                   f"lanes={LANES}", "channels=16") as guest:
+        yield guest
 
 
 @pytest.fixture
