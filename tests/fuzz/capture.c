@@ -113,10 +113,10 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 static void edit(struct input *input, struct edited_text *text)
 {
-	size_t reach = take_flag(input) && text->length > HEADING_BYTES ? HEADING_BYTES :
-									  text->length;
+	size_t length = ilkn_min(text->length, INT32_MAX);
+	size_t reach = take_flag(input) ? ilkn_min(length, HEADING_BYTES) : length;
 	unsigned int kind = take_below(input, 8), count = take_below(input, 200);
-	size_t at = take_below(input, reach + 1), from = take_below(input, text->length + 1);
+	size_t at = take_below(input, reach + 1), from = take_below(input, length + 1);
 	const char *token = tokens[take_below(input, ARRAY_SIZE(tokens))];
 
 	if (kind < 3) {

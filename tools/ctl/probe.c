@@ -17,6 +17,8 @@
 /* After our lock: for the peer's, a diagnostic word, and the cable */
 #define STATUS_METAFRAMES	4
 #define STATUS_WORDS		1024
+/* A repeater whose clock is 200 ppm fast adds one this often */
+#define WORDS_PER_ADDED_SKIP	5000
 
 struct peer_status {
 	bool locked;
@@ -33,11 +35,11 @@ static void pause_or_stop(int stop_fd)
 		errx(EXIT_USAGE, "interrupted");
 }
 
-/* Returns a count of metaframes, by their skip words */
+/* Returns a count of skip words, of which a sender puts one in each metaframe */
 static uint64_t read_status(const struct port *port, struct peer_status *status)
 {
 	struct link_stats stats;
-	uint64_t metaframes = 0;
+	uint64_t skips = 0;
 
 	link_stats_get(port, &stats);
 	*status = (struct peer_status){
@@ -52,10 +54,10 @@ static uint64_t read_status(const struct port *port, struct peer_status *status)
 		status->locked &= !!(lane->state & ILKN_LANE_STATE_SCRAMBLER_LOCK);
 		if (lane->state & ILKN_LANE_STATE_PEER_LANE_OK)
 			status->healthy_lanes |= 1U << lane->index;
-		metaframes = counter_value(&lane->counters, "skip_words");
+		skips = counter_value(&lane->counters, "skip_words");
 	}
 	link_stats_free(&stats);
-	return metaframes;
+	return skips;
 }
 
 /* It goes by time on the wire, as that of an emulated card does not follow the clock. */
@@ -63,6 +65,8 @@ static struct peer_status settled_status(const struct port *old_port, int stop_f
 {
 	struct port port = port_find(old_port->name);
 	uint32_t metaframe = port.settings.of[ILKN_A_SETTINGS_METAFRAME].value ?: 1;
+	uint64_t metaframes = STATUS_METAFRAMES + STATUS_WORDS / metaframe;
+	uint64_t skips = metaframes + metaframes * metaframe / WORDS_PER_ADDED_SKIP;
 	double start = monotonic_seconds();
 	struct peer_status status;
 	uint64_t at_lock = read_status(&port, &status), now;
@@ -73,8 +77,7 @@ static struct peer_status settled_status(const struct port *old_port, int stop_f
 		if (!status.locked)
 			at_lock = now;
 	} while (monotonic_seconds() < start + LEAST_SECONDS ||
-		 (now - at_lock < STATUS_METAFRAMES + STATUS_WORDS / metaframe &&
-		  monotonic_seconds() < start + LOCK_SECONDS));
+		 (now - at_lock < skips && monotonic_seconds() < start + LOCK_SECONDS));
 	return status;
 }
 

@@ -77,8 +77,10 @@ static inline uint64_t scrambler_previous(uint64_t *state)
 	return ilkn_scrambler_next(&copy);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares @lane */
 #define for_each_lane(lane, mask) \
 	for (unsigned int lane = 0; lane < ILKN_MAX_LANES; lane++) \
 		if (!((mask) >> lane & 1)) {} else
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

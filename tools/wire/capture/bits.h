@@ -21,7 +21,7 @@ enum radix { RADIX_OTHER, RADIX_BINARY, RADIX_OCTAL, RADIX_HEX, RADIX_DECIMAL };
 static inline uint64_t chunks_get(const uint64_t *chunks, unsigned int at, unsigned int count)
 {
 	const uint64_t *chunk = chunks + at / 64;
-	uint64_t mask = UINT64_MAX >> (64 - count);
+	uint64_t mask = count < 64 ? (1ULL << count) - 1 : UINT64_MAX;
 
 	return (chunk[0] >> at % 64 | chunk[1] << 1 << (63 - at % 64)) & mask;
 }
