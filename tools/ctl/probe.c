@@ -126,7 +126,7 @@ void probe_tx_lanes(const struct port *port, const struct setting *lane_map, str
 			inverted |= (lane + 1) & bit ? 1U << lane : 0;
 		healthy = try_tx_lanes(port, &all, inverted, stop_fd).healthy_lanes;
 		probes->has_status |= !!healthy;
-		for_each_lane(lane, healthy ^ straight)
+		for_each_lane(healthy ^ straight)
 			number[lane] |= bit;
 	}
 

@@ -95,7 +95,7 @@ static struct snapshot *fetch(const struct port *port, bool on_data, double seco
 
 static bool may_have_missed_a_sync_word(const struct snapshot *snapshot)
 {
-	for_each_lane(lane, snapshot->with_sync) {
+	for_each_lane(snapshot->with_sync) {
 		unsigned int metaframe = snapshot->locks[lane].metaframe;
 
 		if (metaframe && metaframe + FIRST_SCRAMBLED_POSITION < snapshot->raw.words)

@@ -40,7 +40,7 @@ static void add_snapshot(struct survey *survey, const struct snapshot *snapshot)
 		return;
 
 	survey->metaframe = alignment.metaframe ?: survey->metaframe;
-	for_each_lane(lane, survey->lanes)
+	for_each_lane(survey->lanes)
 		if (alignment.skew[lane] > survey->skew)
 			survey->skew = alignment.skew[lane];
 	if (!survey->stripes)
@@ -68,7 +68,7 @@ void survey_add(struct survey *survey, const struct port *port)
 		*survey = (struct survey){ .lanes = snapshot->with_sync };
 	}
 	survey->with_signal = snapshot->with_signal;
-	for_each_lane(lane, survey->lanes)
+	for_each_lane(survey->lanes)
 		survey->inverted |= (uint32_t)snapshot->locks[lane].inverted << lane;
 	add_snapshot(survey, snapshot);
 	snapshot_free(snapshot);

@@ -64,7 +64,7 @@ void explain_no_lock(const struct monitor *monitor)
 		warnx("%s: no lock: the lanes do not align within %d words", name,
 		      ILKN_DESKEW_WORDS);
 	/* The lanes that the search found would have been enough for it, however short. */
-	for_each_lane(lane, (unlocked & ~monitor->wiring.found) ?: unlocked ?: used)
+	for_each_lane((unlocked & ~monitor->wiring.found) ?: unlocked ?: used)
 		explain_lane(monitor, lane);
 	if (!monitor->options->no_search)
 		give_hint(monitor, used);

@@ -65,7 +65,11 @@ bool parse_unsigned(const char *digits, unsigned int *value);
 bool text_fail(struct text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 bool text_fail_file(struct text *text, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
-#define text_refuse(text, ...) (text_fail(text, __VA_ARGS__), text_exit(text))
+#define text_refuse(source, ...) ({ \
+	struct text *refused = (source); \
+	text_fail(refused, __VA_ARGS__); \
+	text_exit(refused); \
+})
 void text_exit(const struct text *text) __attribute__((noreturn));
 
 #endif

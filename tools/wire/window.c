@@ -30,8 +30,9 @@ void window_open(struct window *window, struct spool *spool, const struct form *
 	window->raw.words = 0;
 	for (unsigned int lane = 0; lane < form->lanes; lane++)
 		if (!window->raw.bits[lane])
-			window->raw.bits[lane] = allocate(ILKN_CHUNKS(WINDOW_ROWS * ILKN_WORD_BITS) *
-							  sizeof(uint64_t));
+			window->raw.bits[lane] =
+				allocate(ILKN_CHUNKS(WINDOW_ROWS * ILKN_WORD_BITS) *
+					 sizeof(uint64_t));
 	fill(window);
 }
 
@@ -61,7 +62,7 @@ void window_centre(struct window *window)
 {
 	unsigned int first = WINDOW_ROWS;
 
-	for_each_lane(lane, window->found) {
+	for_each_lane(window->found) {
 		const struct lane_lock *lock = &window->locks[lane];
 
 		first = ilkn_min(first, window->gearbox.form.descrambled ?

@@ -12,7 +12,7 @@
 
 static bool is_confirmed(const struct window *window)
 {
-	for_each_lane(lane, window->found)
+	for_each_lane(window->found)
 		if (window->locks[lane].confirmed)
 			return true;
 	return false;
@@ -95,9 +95,9 @@ static bool align(const struct window *window, const struct options *options, ui
 		return false;
 
 	/* Where the capture contradicts an option, the receiver is left to say how. */
-	for_each_lane(lane, lanes)
+	for_each_lane(lanes)
 		least = ilkn_min(least, options->skew[lane]);
-	for_each_lane(lane, lanes)
+	for_each_lane(lanes)
 		if (options->skewed_lanes && alignment->has_sync &&
 		    alignment->skew[lane] != options->skew[lane] - least)
 			return false;
@@ -144,7 +144,7 @@ static void search(struct wiring *wiring, struct window *window, const struct op
 	wiring->found = window->found;
 	for (unsigned int i = 0; i < wiring->lanes; i++)
 		wanted |= 1U << wiring->lane_map[i];
-	for_each_lane(lane, ilkn_low_bits(wiring->form.lanes)) {
+	for_each_lane(ilkn_low_bits(wiring->form.lanes)) {
 		wiring->with_signal |= (uint32_t)window->locks[lane].signal << lane;
 		if (!options->invert_given && window->locks[lane].inverted)
 			wiring->invert |= 1U << lane & wanted;

@@ -23,7 +23,7 @@ static unsigned int greatest_skew(const struct wiring *wiring)
 {
 	unsigned int most = 0;
 
-	for_each_lane(lane, wiring->alignment.lanes)
+	for_each_lane(wiring->alignment.lanes)
 		most = wiring->alignment.skew[lane] > most ? wiring->alignment.skew[lane] : most;
 	return most;
 }

@@ -11,7 +11,7 @@
 
 static bool agree_on_metaframe(const struct lane_lock *locks, struct alignment *alignment)
 {
-	for_each_lane(lane, alignment->lanes) {
+	for_each_lane(alignment->lanes) {
 		unsigned int metaframe = locks[lane].metaframe;
 
 		if (!alignment->metaframe)
@@ -29,10 +29,11 @@ static bool measure_skew(const struct lane_lock *locks, struct alignment *alignm
 	int64_t period = alignment->metaframe ? alignment->metaframe * ILKN_WORD_BITS : INT_MAX;
 	unsigned int least = UINT_MAX;
 
-	for_each_lane(earliest, alignment->lanes) {
+	for (uint32_t untried = alignment->lanes; untried; untried &= untried - 1) {
+		unsigned int earliest = __builtin_ctz(untried);
 		unsigned int skew[ILKN_MAX_LANES] = { }, most = 0;
 
-		for_each_lane(lane, alignment->lanes) {
+		for_each_lane(alignment->lanes) {
 			int64_t lag = (int64_t)locks[lane].sync_bit - locks[earliest].sync_bit;
 
 			skew[lane] = (lag % period + period) % period;
@@ -117,7 +118,7 @@ static void find_first_word(const struct raw_lanes *raw, const struct lane_lock 
 {
 	int first = INT_MIN;
 
-	for_each_lane(lane, alignment->lanes) {
+	for_each_lane(alignment->lanes) {
 		const struct lane_lock *lock = &locks[lane];
 		int bit = lock->first_word * ILKN_WORD_BITS;
 
@@ -140,7 +141,7 @@ bool alignment_find(const struct raw_lanes *raw, const struct lane_lock *locks,
 
 	alignment->has_sync = true;
 	alignment->inverted = 0;
-	for_each_lane(lane, alignment->lanes) {
+	for_each_lane(alignment->lanes) {
 		alignment->has_sync &= locks[lane].has_sync;
 		alignment->inverted |= (uint32_t)locks[lane].inverted << lane;
 	}
@@ -151,7 +152,7 @@ bool alignment_find(const struct raw_lanes *raw, const struct lane_lock *locks,
 
 	period = alignment_period(alignment);
 	alignment->words = raw->words;
-	for_each_lane(lane, alignment->lanes) {
+	for_each_lane(alignment->lanes) {
 		unsigned int start = alignment->first_bit + alignment->skew[lane];
 		int from_sync = ((int)start - (int)locks[lane].sync_bit) / ILKN_WORD_BITS;
 

@@ -77,10 +77,9 @@ static inline uint64_t scrambler_previous(uint64_t *state)
 	return ilkn_scrambler_next(&copy);
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): it declares @lane */
-#define for_each_lane(lane, mask) \
-	for (unsigned int lane = 0; lane < ILKN_MAX_LANES; lane++) \
-		if (!((mask) >> lane & 1)) {} else
-/* NOLINTEND(bugprone-macro-parentheses) */
+/* It declares "lane", which takes the number of each bit that is set. */
+#define for_each_lane(mask) \
+	for (uint32_t rest = (mask), lane; rest && (lane = __builtin_ctz(rest), true); \
+	     rest &= rest - 1)
 
 #endif

@@ -193,7 +193,7 @@ static unsigned int list_lanes(uint32_t mask, uint8_t *lanes)
 {
 	unsigned int count = 0;
 
-	for_each_lane(lane, mask)
+	for_each_lane(mask)
 		lanes[count++] = lane;
 	return count;
 }

@@ -441,7 +441,7 @@ bool puzzle_solve(struct puzzle *puzzle)
 	solver->row = &stripes->row[puzzle->first_row];
 	solver->rows = rows;
 	solver->lanes = stripes->columns;
-	for_each_lane(lane, stripes->lanes)
+	for_each_lane(stripes->lanes)
 		solver->lane_of_column[stripes_column(stripes, lane)] = lane;
 	solver->syndrome = calloc(rows + 1, sizeof(*solver->syndrome));
 	solver->busy_before = calloc(rows + 1, sizeof(*solver->busy_before));

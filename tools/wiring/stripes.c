@@ -45,7 +45,7 @@ static enum row_kind read_row(struct stripes *stripes, const struct raw_lanes *r
 	bool idle = true, legal = true;
 	uint32_t control = 0;
 
-	for_each_lane(lane, stripes->lanes) {
+	for_each_lane(stripes->lanes) {
 		unsigned int bit = at->first_bit + at->skew[lane] + index * ILKN_WORD_BITS;
 		IlknWord word = lane_word(raw->bits[lane], bit, at->inverted >> lane & 1);
 		uint64_t plain = word.payload;
