@@ -177,6 +177,7 @@ int ilkn_hw_read_caps(struct ilkn_hw *hw, struct ilkn_caps *caps)
 		{ "calendar size", &caps->calendar, ILKN_REG_CAP_CALENDAR, 0, ILKN_MAX_CALENDAR },
 		{ "XOFF delay", &caps->xoff_delay, ILKN_REG_CAP_XOFF_DELAY, 0, SZ_1M },
 		{ "deskew", &caps->deskew, ILKN_REG_CAP_DESKEW, 0, SZ_1M },
+		{ "capture size", &caps->capture, ILKN_REG_CAP_CAPTURE, 0, ILKN_MAX_CAPTURE },
 	};
 	unsigned int i;
 
@@ -210,6 +211,8 @@ int ilkn_hw_read_caps(struct ilkn_hw *hw, struct ilkn_caps *caps)
 		caps->secondaries = 0;
 	if (!(caps->features & ILKN_FEATURE_RX_STAMP))
 		caps->features &= ~ILKN_FEATURE_PACKED;
+	caps->capture = caps->features & ILKN_FEATURE_CAPTURE ?
+			round_down(caps->capture, ILKN_CAPTURE_PAGE_BYTES) : 0;
 
 	if (pci_resource_len(hw->pdev, ILKN_BAR_REGISTERS) <
 	    ILKN_QUEUE_BASE + ilkn_caps_all_queues(caps) * ILKN_QUEUE_STRIDE) {
