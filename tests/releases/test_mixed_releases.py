@@ -103,6 +103,21 @@ def test_library_keeps_each_symbol_at_its_version(release):
     assert released and released <= symbols(BUILD)
 
 
+def test_shortened_commands_keep_their_meaning(release):
+    def commands(build, *words):
+        text = subprocess.run([build / "bin/ilknctl", *words, "help"],
+                              capture_output=True, text=True).stdout
+        return set(re.findall(r"^  ([a-z]+)\b.*\n {6}\S", text, re.MULTILINE))
+
+    released = check_out(release) / "build"
+    meanings = {name[:length]: commands(released, name[:length])
+                for name in commands(released)
+                for length in range(1, len(name))}
+    assert meanings["d"] == {"diagnose"}
+    for word, meaning in meanings.items():
+        assert not meaning or meaning == commands(BUILD, word), word
+
+
 def is_listening(path):
     return subprocess.check_output(["ss", "-Hxl", "src", path])
 

@@ -69,7 +69,7 @@ static const struct command *find_command(const struct command *commands, const 
 			return command;
 
 	for (const struct command *command = commands; command->name; command++) {
-		if (!abbreviates(word, command->name))
+		if (!abbreviates(word, command->name) || strlen(word) < command->shortest)
 			continue;
 		if (found)
 			usage_error("\"%s\" is ambiguous: it could be %s or %s", word, found->name,

@@ -25,6 +25,7 @@ extern struct options options;
 
 struct command {
 	const char *name;
+	size_t shortest;			/* if fewer letters stand for an older command */
 	int (*run)(struct words *words);
 	const struct command *subcommands;	/* in place of @run; ends with an empty one */
 	const char *arguments;

@@ -121,6 +121,7 @@ static const struct command commands[] = {
 		.summary = "Say what is wrong with the link, and what to do about it.",
 	}, {
 		.name = "discover", .run = cmd_discover, .arguments = "PORT [invite] [apply]",
+		.shortest = 3,
 		.summary = "Work out the peer's settings, and print them as a set-up file.",
 		.details = "  invite  advertise XON for a moment, to see packets; those are lost\n"
 			   "  apply   load the set-up\n"
@@ -139,6 +140,7 @@ static const struct command commands[] = {
 		.summary = "Print changes of links, settings and owners, with causes and errors.",
 	}, {
 		.name = "metrics", .run = cmd_metrics, .arguments = "[PORT]",
+		.shortest = 2,
 		.summary = "Print counters and states in Prometheus's text format.",
 	}, {
 		.name = "save", .run = cmd_save, .arguments = "PORT [FILE]",
@@ -169,6 +171,7 @@ static const struct command commands[] = {
 			   "  wait           return only when all has left the card\n",
 	}, {
 		.name = "capture", .run = cmd_capture,
+		.shortest = 3,
 		.arguments = "PORT [CHANNELS] FILE|- [count N] [time S] [snaplen BYTES] [quiet]",
 		.summary = "Write both directions to a pcapng file, whoever owns the channels.",
 		.details = "  count N        stop after N packets\n"
