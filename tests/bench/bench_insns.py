@@ -5,13 +5,13 @@ import bisect
 import dataclasses
 import subprocess
 import tempfile
+import time
 from array import array
 from collections import Counter, defaultdict
 from contextlib import closing
 from pathlib import Path
 
 from bench_guest import OURS, Bench, settings
-from cards import ask
 from vm import products, qemu_build, qemu_source
 from vm.architecture import AMD64
 from vm.machine import Machine
@@ -21,10 +21,13 @@ from vm.testing.guest import Guest
 KEYS = ("insns_rx", "insns_tx", "insns_tcp")
 SENDER, RECEIVER = 0, 1
 # With less than 100 us left until the next burst, pktgen would spin.
-PACKETS, BURST, BURST_NS = 48000, 32, 1000000
-TCP_BYTES, TCP_BLOCK = 32 << 20, 128 << 10
+BURST, BURST_NS = 32, 1000000
+TCP_BYTES, TCP_BLOCK = 96 << 20, 128 << 10
+# Every driver calls this once for each packet.
+PER_PACKET = "dev_gro_receive"
+# In a struct block of the plugin's, as 64-bit words
+ADDRESS, ENTRIES, INSTRUCTIONS, BLOCK = 0, 1, 2, 4
 BOOT_SECONDS = 300
-USER_SPACE = "user space"
 PROFILE = BUILD / "bench-profile.txt"
 PROFILE_LINES = 100
 
@@ -50,41 +53,41 @@ class Counts:
             (int(address, 16), " ".join(name))
             for address, _, *name in map(str.split, text.splitlines()))
         self._starts = [address for address, _ in symbols]
-        self._names = [USER_SPACE, *(name for _, name in symbols)]
+        self._names = ["user space", *(name for _, name in symbols)]
 
     def _read(self):
         words = array("Q")
+        self._guest.qmp("stop")
         with self._path.open("rb") as file:
-            words.fromfile(file, 3)
-            words.fromfile(file, 3 * (words[0] - 1))
+            words.fromfile(file, BLOCK)
+            words.fromfile(file, BLOCK * (words[ADDRESS] - 1))
+        self._guest.qmp("cont")
         return words
 
-    def during(self, command):
+    def during(self, action):
+        """Return each vCPU's counts, and how many packets were received."""
         before = self._read()
-        self._guest.run(command, timeout=300)
+        action()
         after = self._read()
         before.extend([0] * (len(after) - len(before)))
-        counts = [Counter(), Counter()]
-        for at in range(3, len(after), 3):
-            for cpu, count in enumerate(counts):
-                if rise := after[at + 1 + cpu] - before[at + 1 + cpu]:
-                    place = bisect.bisect(self._starts, after[at])
-                    count[self._names[place]] += rise
-        return counts
-
-    def beyond(self, baseline, command):
-        """Leave out what it takes to start and end a command."""
-        less, counts = self.during(baseline), self.during(command)
-        for count, fixed in zip(counts, less):
-            count.subtract(fixed)
-        return counts
+        counts, packets = [Counter(), Counter()], 0
+        for at in range(BLOCK, len(after), BLOCK):
+            if entries := after[at + ENTRIES] - before[at + ENTRIES]:
+                place = bisect.bisect(self._starts, after[at + ADDRESS])
+                name = self._names[place]
+                for word, count in enumerate(counts, at + INSTRUCTIONS):
+                    count[name] += after[word] - before[word]
+                if name == PER_PACKET and \
+                        after[at + ADDRESS] == self._starts[place - 1]:
+                    packets += entries
+        return counts, packets
 
 
 class Loads:
     """Each returns instructions by function, and the units to divide by."""
 
-    def __init__(self, guest, counts):
-        self.guest, self.bench = guest, Bench(guest, 0)
+    def __init__(self, guest, counts, seconds):
+        self.guest, self.bench = guest, Bench(guest, seconds)
         self.counts = Counts(guest, counts)
 
     def _use(self, card):
@@ -98,42 +101,44 @@ class Loads:
                 done; true'""")
         return far
 
-    def _received(self, card):
-        return ask(self.guest, f"ip -n ns1 -j -s link show {card}"
-                   )[0]["stats64"]["rx"]["packets"]
-
     def small_packets(self, card):
-        def pktgen(packets):
-            return f"""ip netns exec ns0 sh -ec 'cd /proc/net/pktgen
-                echo add_device {card} > kpktgend_{SENDER}
-                for setting in "count {packets}" "pkt_size 60" \
-                        "burst {BURST}" "delay {BURST_NS}" "dst 10.9.9.9" \
-                        "flag NO_TIMESTAMP" "dst_mac 02:00:00:00:00:09"; do
-                    echo "$setting" > {card}
-                done
-                echo start > pgctrl
-                echo rem_device_all > kpktgend_{SENDER}'"""
-
+        """The count is of the middle of the run, when nothing else runs."""
         self._use(card)
-        self.guest.run(f"ip -n ns1 link set {card} promisc on")
-        before = self._received(card)
-        counts = self.counts.beyond(pktgen(BURST), pktgen(BURST + PACKETS))
-        received = self._received(card) - before - 2 * BURST
-        self.guest.run(f"ip -n ns1 link set {card} promisc off")
-        for count in counts:
-            del count[USER_SPACE]
-        return {"insns_tx": (counts[SENDER], PACKETS),
-                "insns_rx": (counts[RECEIVER], received)}
+        self.guest.run(f"""ip -n ns1 link set {card} promisc on
+            ip netns exec ns0 sh -ec 'cd /proc/net/pktgen
+                echo add_device {card} > kpktgend_{SENDER}
+                for setting in "count 0" "pkt_size 60" "burst {BURST}" \
+                        "delay {BURST_NS}" "dst 10.9.9.9" "flag NO_TIMESTAMP" \
+                        "dst_mac 02:00:00:00:00:09"; do
+                    echo "$setting" > {card}
+                done'""")
+        pktgen = self.guest.spawn("exec ip netns exec ns0 sh -c 'echo ready; "
+                                  "echo start > /proc/net/pktgen/pgctrl'")
+        pktgen.wait_for_output("ready")
+        time.sleep(1)
+        counts, packets = self.counts.during(
+            lambda: time.sleep(self.bench.seconds))
+        pktgen.kill()
+        self.guest.run(f"""ip -n ns1 link set {card} promisc off
+            ip netns exec ns0 sh -c \
+                'echo rem_device_all > /proc/net/pktgen/kpktgend_{SENDER}'""")
+        return {"insns_tx": (counts[SENDER], packets),
+                "insns_rx": (counts[RECEIVER], packets)}
 
     def tcp(self, card):
+        """A run of one block shows what it takes to start and to end."""
+        def send(size):
+            (sender, receiver), _ = self.counts.during(
+                lambda: self.guest.run(f"{iperf3} {size}", timeout=300))
+            return sender + receiver
+
         iperf3 = (f"ip netns exec ns0 iperf3 -i 0 -A {SENDER},{RECEIVER} "
                   f"-c {self._use(card)} -n")
         # Pools and caches fill during this.
-        self.guest.run(f"{iperf3} {TCP_BYTES // 2}", timeout=300)
-        sender, receiver = self.counts.beyond(
-            f"{iperf3} {TCP_BLOCK}", f"{iperf3} {TCP_BLOCK + TCP_BYTES}")
-        sender.update(receiver)
-        return {"insns_tcp": (sender, TCP_BYTES / 1000)}
+        send(TCP_BYTES // 4)
+        counts = send(TCP_BLOCK + TCP_BYTES)
+        counts.subtract(send(TCP_BLOCK))
+        return {"insns_tcp": (counts, TCP_BYTES / 1000)}
 
 
 def _write_profiles(profiles):
@@ -176,6 +181,7 @@ def measure(arguments):
             machine.wait_for_boot(BOOT_SECONDS)
             guest = Guest(machine, arguments.kernel, folder)
             machine.load_module()
-            samples = _run_rounds(Loads(guest, folder / "counts"), arguments)
+            samples = _run_rounds(
+                Loads(guest, folder / "counts", arguments.seconds), arguments)
             assert not guest.complaints(), guest.complaints()
     return samples

@@ -17,6 +17,7 @@
 /* The file is an array of these. The first has the number of those in use for its address. */
 struct block {
 	uint64_t address;
+	uint64_t entries;
 	uint64_t instructions[VCPUS];
 };
 
@@ -29,6 +30,11 @@ static GHashTable *block_by_address;
 static void count_instruction(unsigned int vcpu, void *block)
 {
 	((struct block *)block)->instructions[vcpu]++;
+}
+
+static void count_entry(unsigned int vcpu, void *block)
+{
+	((struct block *)block)->entries++;
 }
 
 /* With -icount, there is only one thread. */
@@ -44,6 +50,7 @@ static void translate_block(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 		block->address = address;
 		g_hash_table_insert(block_by_address, &block->address, block);
 	}
+	qemu_plugin_register_vcpu_tb_exec_cb(tb, count_entry, QEMU_PLUGIN_CB_NO_REGS, block);
 	for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++)
 		qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_tb_get_insn(tb, i),
 						       count_instruction, QEMU_PLUGIN_CB_NO_REGS,
