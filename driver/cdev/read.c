@@ -161,8 +161,9 @@ static size_t ilkn_read_page_of_records(struct ilkn_reader *reader, struct iov_i
 	struct ilkn_page *page = ilkn_reader_first_page(reader);
 	u32 room = min_t(size_t, page->filled.len - reader->at, iov_iter_count(to)) & ~7;
 	struct ilkn_ring *ring = &reader->ep.ring;
-	u32 done = 0, packets = 0, bytes = 0;
-	struct ilkn_completion piece, last;
+	u32 done = 0, last = 0, packets = 0, bytes = 0;
+	struct ilkn_stretch stretch = { };
+	struct ilkn_completion piece;
 	struct ilkn_arrival arrival;
 	size_t copied;
 
@@ -170,12 +171,12 @@ static size_t ilkn_read_page_of_records(struct ilkn_reader *reader, struct iov_i
 	while (ilkn_record_parse(reader->batch + done, room - done, &piece) && piece.eop &&
 	       !piece.errors) {
 		piece.number += ring->hw->number_base;
-		arrival = ilkn_ring_arrival(ring, &piece);
+		arrival = ilkn_ring_next_arrival(ring, &piece, &stretch);
 		ilkn_record_set_arrival(reader->batch + done, &arrival);
+		last = done;
 		done += ilkn_record_size(piece.len);
 		packets++;
 		bytes += piece.len;
-		last = piece;
 	}
 	if (!packets)
 		return 0;
@@ -185,7 +186,7 @@ static size_t ilkn_read_page_of_records(struct ilkn_reader *reader, struct iov_i
 		iov_iter_revert(to, copied);
 		return 0;
 	}
-	reader->packet = last;
+	ilkn_record_parse(reader->batch + last, done - last, &reader->packet);
 	reader->arrival = arrival;
 	reader->next_at = reader->at + done;
 	ilkn_reader_note_packet(reader);

@@ -209,6 +209,23 @@ u64 ilkn_clock_to_phc(struct ilkn_clock *clock, u64 stamp)
 	return ilkn_clock_convert(clock, &clock->phc, stamp);
 }
 
+void ilkn_clock_stretch(struct ilkn_clock *clock, u64 stamp, struct ilkn_stretch *stretch)
+{
+	unsigned int seq;
+	u64 end;
+
+	do {
+		seq = read_seqbegin(&clock->lock);
+		end = ilkn_timescale_segment(&clock->monotonic, stamp, &stretch->real);
+		stretch->end = min(end, ilkn_timescale_segment(&clock->phc, stamp, &stretch->phc));
+	} while (read_seqretry(&clock->lock, seq));
+
+	if (!READ_ONCE(clock->used))
+		WRITE_ONCE(clock->used, true);
+	stretch->real.time = ktime_to_ns(ktime_mono_to_real(ns_to_ktime(stretch->real.time)));
+	stretch->start = max(stretch->real.start, stretch->phc.start);
+}
+
 /* Under clock->lock. A card that is dead, or has been reset behind our back, is not believed. */
 static int ilkn_clock_read(struct ilkn_hw *hw, struct ptp_system_timestamp *sts, u64 *now)
 {

@@ -115,6 +115,30 @@ u64 ilkn_clock_to_real(struct ilkn_clock *clock, u64 stamp);
 u64 ilkn_clock_to_phc(struct ilkn_clock *clock, u64 stamp);
 
 /**
+ * struct ilkn_stretch - a range of stamps over which both conversions are straight lines
+ * @start: its first stamp
+ * @end: the first beyond it. It holds only for stamps that were made before it was found.
+ * @real: converts to CLOCK_REALTIME
+ * @phc: converts to the PTP hardware clock
+ */
+struct ilkn_stretch {
+	u64 start;
+	u64 end;
+	struct ilkn_segment real;
+	struct ilkn_segment phc;
+};
+
+/**
+ * ilkn_clock_stretch() - find the stretch around a stamp, to convert many like it cheaply
+ * @clock: the clock
+ * @stamp: the stamp
+ * @stretch: gets it
+ *
+ * Context: As ilkn_clock_to_real().
+ */
+void ilkn_clock_stretch(struct ilkn_clock *clock, u64 stamp, struct ilkn_stretch *stretch);
+
+/**
  * ilkn_phc_read() - read the PHC
  * @hw: the card
  * @sts: gets the system's time just before and after, unless it is NULL

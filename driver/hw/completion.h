@@ -129,6 +129,31 @@ struct ilkn_arrival ilkn_ring_arrival(const struct ilkn_ring *ring,
 				      const struct ilkn_completion *completion);
 
 /**
+ * ilkn_ring_next_arrival() - the same, for each of a buffer's records
+ * @ring: an RX ring, which has not been started again since
+ * @record: from that ring
+ * @stretch: zeroed for each buffer, and kept between its records
+ *
+ * Context: Any.
+ * Return: its arrival.
+ */
+static inline struct ilkn_arrival ilkn_ring_next_arrival(const struct ilkn_ring *ring,
+							 const struct ilkn_completion *record,
+							 struct ilkn_stretch *stretch)
+{
+	if (unlikely(record->time < stretch->start || record->time >= stretch->end)) {
+		if (!ilkn_ring_is_timed(ring))
+			return (struct ilkn_arrival) { ktime_get_real_ns(), 0, record->number };
+		ilkn_clock_stretch(&ring->hw->clock, record->time, stretch);
+	}
+	return (struct ilkn_arrival) {
+		.real = ilkn_segment_at(&stretch->real, record->time),
+		.phc = ilkn_segment_at(&stretch->phc, record->time),
+		.number = record->number,
+	};
+}
+
+/**
  * ilkn_ring_stop_arrival() - the same for the gap that stopping a ring leaves
  * @ring: an RX ring that has just been stopped
  *

@@ -6,11 +6,6 @@
 
 #include "timescale.h"
 
-static u64 ilkn_segment_at(const struct ilkn_segment *segment, u64 clock)
-{
-	return segment->time + ilkn_scale(clock - segment->start, segment->mult);
-}
-
 u64 ilkn_timescale_at(const struct ilkn_timescale *scale, u64 clock)
 {
 	unsigned int i = READ_ONCE(scale->count);
@@ -20,6 +15,21 @@ u64 ilkn_timescale_at(const struct ilkn_timescale *scale, u64 clock)
 		if (clock >= scale->segments[i].start)
 			return ilkn_segment_at(&scale->segments[i], clock);
 	return scale->segments[0].time;
+}
+
+u64 ilkn_timescale_segment(const struct ilkn_timescale *scale, u64 clock,
+			   struct ilkn_segment *segment)
+{
+	unsigned int i = READ_ONCE(scale->count);
+	u64 end = U64_MAX;
+
+	for (; i--; end = segment->start) {
+		*segment = scale->segments[i];
+		if (clock >= segment->start)
+			return end;
+	}
+	*segment = (struct ilkn_segment) { .time = scale->segments[0].time };
+	return end;
 }
 
 /* How far a time could move if this segment were merged into the one before it */

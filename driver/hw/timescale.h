@@ -43,6 +43,11 @@ static inline u64 ilkn_scale(u64 interval, u64 mult)
 	return mul_u64_u64_shr(interval, mult, ILKN_MULT_SHIFT);
 }
 
+static inline u64 ilkn_segment_at(const struct ilkn_segment *segment, u64 clock)
+{
+	return segment->time + ilkn_scale(clock - segment->start, segment->mult);
+}
+
 /* @run is not 0, and @rise is no more than a few times @run. */
 static inline u64 ilkn_slope(u64 rise, u64 run)
 {
@@ -58,6 +63,18 @@ static inline u64 ilkn_slope(u64 rise, u64 run)
  * Return: nanoseconds.
  */
 u64 ilkn_timescale_at(const struct ilkn_timescale *scale, u64 clock);
+
+/**
+ * ilkn_timescale_segment() - find the line by which ilkn_timescale_at() converts a value
+ * @scale: the timescale
+ * @clock: the value
+ * @segment: gets the line
+ *
+ * Context: Any.
+ * Return: the value at which the next begins.
+ */
+u64 ilkn_timescale_segment(const struct ilkn_timescale *scale, u64 clock,
+			   struct ilkn_segment *segment);
 
 /**
  * ilkn_timescale_set() - define a timescale from a value of the card's clock on

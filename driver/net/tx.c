@@ -217,14 +217,27 @@ static bool ilkn_tx_doorbell_can_wait(struct ilkn_net_queue *queue, struct ilkn_
 }
 
 /*
- * Only TCP moves to another CPU's queue when that cannot reorder it. Any other
- * flow would follow its sender from CPU to CPU, so it goes by its hash.
+ * The sender's own CPU is cheapest, but a flow may follow it only while none of its packets is
+ * queued. TCP sees to that itself, and another socket's memory tells. The rest go by their hash.
  */
 u16 ilkn_tx_select_queue(struct net_device *dev, struct sk_buff *skb, struct net_device *sb_dev)
 {
-	if ((skb->sk && sk_fullsock(skb->sk) && sk_is_tcp(skb->sk)) || netdev_get_num_tc(dev))
+	u32 count = READ_ONCE(dev->real_num_tx_queues), index;
+	struct sock *sk = skb->sk;
+
+	if ((sk && sk_fullsock(sk) && sk_is_tcp(sk)) || netdev_get_num_tc(dev))
 		return netdev_pick_tx(dev, skb, sb_dev);
-	return reciprocal_scale(skb_get_hash(skb), READ_ONCE(dev->real_num_tx_queues));
+	if (skb->destructor != sock_wfree)
+		return reciprocal_scale(skb_get_hash(skb), count);
+
+	/* Not sk_tx_queue_get(), which forgets after a while on newer kernels */
+	index = READ_ONCE(sk->sk_tx_queue_mapping);
+	if (index >= count || sk_wmem_alloc_get(sk) <= skb->truesize) {
+		skb->ooo_okay = true;
+		index = netdev_pick_tx(dev, skb, sb_dev);
+		sk_tx_queue_set(sk, index);
+	}
+	return index;
 }
 
 netdev_tx_t ilkn_tx_xmit(struct sk_buff *skb, struct net_device *dev)

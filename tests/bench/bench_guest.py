@@ -85,6 +85,23 @@ class Bench:
                 done""")
         return far
 
+    def _move_interrupts(self, card, end, cpus):
+        """Return where they were. cpus is a word for each, or one for all."""
+        return self.guest.run(f"""ip netns exec ns{end} sh -c '
+            cd -P /sys/class/net/{card}/device
+            for irq in $(ls msi_irqs || ls ../msi_irqs); do
+                [ -e /proc/irq/$irq ] || continue
+                cat /proc/irq/$irq/smp_affinity_list
+                echo $1 > /proc/irq/$irq/smp_affinity_list
+                [ $# = 1 ] || shift
+            done' sh {" ".join(cpus)}""").stdout.split()
+
+    def use_a_cpu_for_each_end(self, card):
+        far = self.use(card)
+        self._affinities = [self._move_interrupts(card, end, [str(end)])
+                            for end in (0, 1)]
+        return far
+
     def _probes(self):
         return {name: sum(card_property(self.guest, card, probe)
                           for card in "ab") for name, probe in PROBES.items()}
@@ -121,12 +138,15 @@ class Bench:
         return self._tcp("tcp_max_mtu", card, self.max_mtu[card])
 
     def small_packets(self, card):
-        self.use(card)
+        """Left alone, a hash would decide whether pktgen's CPU receives."""
+        self.use_a_cpu_for_each_end(card)
         self.guest.run(f"ip -n ns1 link set {card} promisc on")
         rate = self._under_load(
             "small_packets", card, f'ip netns exec ns0 sh -c "{IN_GUEST} '
                                    f'small_packets {card} {self.seconds}"')
         self.guest.run(f"ip -n ns1 link set {card} promisc off")
+        for end, cpus in enumerate(self._affinities):
+            self._move_interrupts(card, end, cpus)
         return rate
 
     def ping(self, card):

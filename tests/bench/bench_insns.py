@@ -90,20 +90,9 @@ class Loads:
         self.guest, self.bench = guest, Bench(guest, seconds)
         self.counts = Counts(guest, counts)
 
-    def _use(self, card):
-        """One CPU does all the sender's work, and one all the receiver's."""
-        far = self.bench.use(card)
-        for cpu in SENDER, RECEIVER:
-            self.guest.run(f"""ip netns exec ns{cpu} sh -c '
-                cd -P /sys/class/net/{card}/device
-                for irq in $(ls msi_irqs || ls ../msi_irqs); do
-                    echo {cpu} > /proc/irq/$irq/smp_affinity_list
-                done; true'""")
-        return far
-
     def small_packets(self, card):
         """The count is of the middle of the run, when nothing else runs."""
-        self._use(card)
+        self.bench.use_a_cpu_for_each_end(card)
         self.guest.run(f"""ip -n ns1 link set {card} promisc on
             ip netns exec ns0 sh -ec 'cd /proc/net/pktgen
                 echo add_device {card} > kpktgend_{SENDER}
@@ -132,8 +121,9 @@ class Loads:
                 lambda: self.guest.run(f"{iperf3} {size}", timeout=300))
             return sender + receiver
 
+        far = self.bench.use_a_cpu_for_each_end(card)
         iperf3 = (f"ip netns exec ns0 iperf3 -i 0 -A {SENDER},{RECEIVER} "
-                  f"-c {self._use(card)} -n")
+                  f"-c {far} -n")
         # Pools and caches fill during this.
         send(TCP_BYTES // 4)
         counts = send(TCP_BLOCK + TCP_BYTES)

@@ -187,6 +187,18 @@ def each_cpu_sends_tcp_on_its_own_queue():
     assert sorted(used) == [[False, True], [True, False]]
 
 
+def a_sender_that_changes_cpu_stays_in_order():
+    name = add_pair(1)[0]
+    set_up(name)
+    end, frames = packet_socket(name), [frame(number) for number in range(99)]
+    # The far end is XOFF, so they all wait.
+    for number, packet in enumerate(frames):
+        os.sched_setaffinity(0, [number // 3 % 2])
+        end.send(packet)
+    far = reader(1)
+    assert [read(far) for _ in frames] == frames
+
+
 def xdp_and_sockets_work_on_each_queue():
     far, flows = _netdev(), _flow_of_each_queue()
     echoes = reader(1, port=0)
