@@ -164,6 +164,9 @@ static ssize_t ilkn_file_try(struct kiocb *iocb, struct iov_iter *iter, bool wri
 		if (ret != -EFAULT || !user_backed_iter(iter))
 			return ret;
 
+		/* The next records will need the pages after it, if the buffer has them */
+		if (!write && options.flags & ILKN_OPTION_BATCH)
+			fault_in_iov_iter_writeable(iter, ILKN_MAX_PACKET);
 		if (write ? fault_in_iov_iter_readable(iter, wanted) :
 			    fault_in_iov_iter_writeable(iter, wanted))
 			return -EFAULT;
@@ -203,9 +206,16 @@ static ssize_t ilkn_file_transfer(struct kiocb *iocb, struct iov_iter *iter, boo
 	return ret == -EAGAIN ? -ERESTARTSYS : ret;
 }
 
+/* A batch stops at a page that is not present. Any error after a success will come again. */
 static ssize_t ilkn_file_read(struct kiocb *iocb, struct iov_iter *to)
 {
-	return ilkn_file_transfer(iocb, to, false, false);
+	ssize_t ret, done = ilkn_file_transfer(iocb, to, false, false);
+	struct ilkn_file *file = iocb->ki_filp->private_data;
+
+	for (ret = done; ret > 0 && iov_iter_count(to) && !signal_pending(current) &&
+	     READ_ONCE(file->flags) & ILKN_OPTION_BATCH; done += max_t(ssize_t, ret, 0))
+		ret = ilkn_file_try(iocb, to, false, true);
+	return done;
 }
 
 /* A batch may be longer than the queue, and goes on as a write to a pipe would. */

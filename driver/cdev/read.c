@@ -197,12 +197,16 @@ static size_t ilkn_read_page_of_records(struct ilkn_reader *reader, struct iov_i
 
 static ssize_t ilkn_read_batch(struct ilkn_reader *reader, struct iov_iter *to, size_t *wanted)
 {
+	bool by_pages = true;
 	size_t done = 0;
 	ssize_t ret;
 
 	do {
-		ret = ilkn_reader_has_short_records(reader) ?
-		      ilkn_read_page_of_records(reader, to) : 0;
+		ret = 0;
+		if (by_pages && ilkn_reader_has_short_records(reader)) {
+			ret = ilkn_read_page_of_records(reader, to);
+			by_pages = ret;
+		}
 		ret = ret ?: ilkn_read_record(reader, to, wanted);
 		if (ret < 0)
 			break;

@@ -78,6 +78,13 @@ def one_call_moves_many_packets_with_their_arrivals():
     time.sleep(0.3)
     assert _data(unpack(read(rx))) == numbered(20)
 
+    # None of this buffer's pages is present yet.
+    os.write(tx, pack(numbered(20, 2000)))
+    os.fsync(tx)
+    time.sleep(0.3)
+    fresh = private_memory(MAX_PACKET)
+    assert _data(unpack(fresh[:os.readv(rx, [fresh])])) == numbered(20, 2000)
+
 
 def a_read_takes_only_whole_records():
     tx, rx = writer(1), reader(1)
