@@ -29,6 +29,7 @@ module:
 
 include tools/scripts/programs.mk
 include tools/scripts/install.mk
+include tools/fpga/fpga.mk
 include tests/fuzz/fuzz.mk
 
 help:
@@ -94,8 +95,11 @@ test-debug-short:
 
 # A card that is not emulated here needs only pytest.
 CONFORM := /usr/bin/python3 -B -m pytest tests/conform -q
-conform: $(if $(PCI)$(SOCKET),packages-conform,packages-test)
-ifneq ($(PCI)$(SOCKET),)
+conform: $(if $(PCI)$(SOCKET)$(RTL),packages-conform,packages-test)
+ifneq ($(RTL),)
+	@$(MAKE) --no-print-directory rtl $(OUT)/bin/ilkn-card
+	@tools/fpga/conform $(RTL_PROGRAM) $(OUT)/bin/ilkn-card $(LANES) $(SEED) $(CONFORM) $(TESTS)
+else ifneq ($(PCI)$(SOCKET),)
 	@$(CONFORM) $${PCI:+"--pci=$$PCI"} $${SOCKET:+"--socket=$$SOCKET"} $(TESTS)
 else
 	@qemu=$$($(PYTHON) -m vm qemu $(QEMU_OPTION)) && $(CONFORM) --qtest="$$qemu" $(TESTS)

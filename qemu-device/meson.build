@@ -54,6 +54,7 @@ ilkn_files = files(
   'cable/cable.c',
   'cable/connector.c',
   'cable/dump.c',
+  'cable/fault_syntax.c',
   'cable/faults.c',
   'cable/pacing.c',
   'cable/properties.c',

@@ -11,6 +11,7 @@
 #define ILKN_CABLE_CONNECTOR_H
 
 #include "../core/card.h"
+#include "fault_syntax.h"
 
 typedef struct IlknConnector IlknConnector;
 
@@ -77,34 +78,6 @@ typedef struct IlknConnectorCounters {
     uint64_t runs;
     uint64_t flipped_bits;
 } IlknConnectorCounters;
-
-/**
- * enum IlknFault - a fault of the cable, in the direction towards this card
- * @ILKN_FAULT_FLIP_BIT: one bit error, once
- * @ILKN_FAULT_BER: the lanes' bit-error rates
- * @ILKN_FAULT_SEED: the seed of the random errors
- * @ILKN_FAULT_CUT: dead lanes
- * @ILKN_FAULT_SKEW: delayed lanes
- * @ILKN_FAULT_INVERT: lanes with the wrong polarity
- * @ILKN_FAULT_LANE_ORDER: crossed lanes
- * @ILKN_FAULT_REPEATER_PPM: a repeater with a clock offset
- * @ILKN_FAULT_OOB_CUT: dead out-of-band signals
- * @ILKN_FAULT_OOB_BER: the bit-error rate of FC_DATA
- * @ILKN_FAULTS: their number
- */
-typedef enum IlknFault {
-    ILKN_FAULT_FLIP_BIT,
-    ILKN_FAULT_BER,
-    ILKN_FAULT_SEED,
-    ILKN_FAULT_CUT,
-    ILKN_FAULT_SKEW,
-    ILKN_FAULT_INVERT,
-    ILKN_FAULT_LANE_ORDER,
-    ILKN_FAULT_REPEATER_PPM,
-    ILKN_FAULT_OOB_CUT,
-    ILKN_FAULT_OOB_BER,
-    ILKN_FAULTS
-} IlknFault;
 
 /**
  * ilkn_connector_latency() - the latency to give to ilkn_card_build()
@@ -224,24 +197,6 @@ void ilkn_connector_settle(IlknConnector *conn);
  * Context: As for ilkn_connector_run().
  */
 void ilkn_connector_tick(IlknConnector *conn);
-
-/**
- * ilkn_fault_name() - the name by which users know a fault
- * @fault: the fault
- *
- * Context: Any.
- * Return: the name of its property.
- */
-const char *ilkn_fault_name(IlknFault fault);
-
-/**
- * ilkn_fault_description() - a line of help for a fault
- * @fault: the fault
- *
- * Context: Any.
- * Return: what it does, and the syntax of its value.
- */
-const char *ilkn_fault_description(IlknFault fault);
 
 /**
  * ilkn_connector_set_fault() - replace the value of one fault

@@ -31,8 +31,8 @@ def pytest_addoption(parser, pluginmanager):
         help="a card's vfio-user socket; a second one is its peer")
     add("--qtest", metavar="QEMU", default=None,
         help="a QEMU that has -device ilkn")
-    add("--control", metavar="PATH", default=None,
-        help="ilkn-card's control socket, for the tests that need faults")
+    add("--control", metavar="PATH", action="append", default=[],
+        help="the cards' control socket, or each card's, for cable faults")
     add("--plug", action="store_true", default=False,
         help="a loopback plug takes the place of near-end loopback")
     add("--dma-errors", action="store_true", default=False,
@@ -59,8 +59,8 @@ def check_options(options):
         return "a card has only one peer"
     if options.card and not options.qtest:
         return "--card needs --qtest"
-    if options.control and not options.socket:
-        return "--control needs --socket"
+    if len(options.control) > len(options.socket):
+        return "each --control needs a --socket"
     if options.fault and not (options.qtest or options.control):
         return "--fault needs --qtest or --control"
     for wanted in options.section:
@@ -78,8 +78,8 @@ def pytest_sessionstart(session):
         config.stash[CARDS] = [
             *(card_vfio.open_pci(address, options.dma_errors)
               for address in options.pci),
-            *(card_vfio.open_socket(path, options.control, name)
-              for path, name in zip(options.socket, "ab"))]
+            *map(card_vfio.open_socket, options.socket,
+                 options.control * 2 or [None] * 2, "ab")]
     except card_vfio.Unreachable as error:
         raise pytest.UsageError(str(error))
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
 #include <unistd.h>
 
 #include "control.h"
 #include "core/util.h"
-#include "properties.h"
 #include "socket.h"
 
 /* The number grows when a command is added. */
@@ -23,7 +23,8 @@ static const char *const error_classes[] = {
 #define QMP_ERROR	g_quark_from_static_string("qmp")
 
 struct control {
-	struct card **cards;
+	const struct control_ops *ops;
+	void *cards;
 	GMainLoop *loop;
 	struct listener *listener;
 	GSList *clients;
@@ -48,18 +49,38 @@ static const char *get_string(json_object *object, const char *key, GError **err
 	return NULL;
 }
 
-static struct card *get_card(struct control *control, json_object *arguments, GError **error)
+static void *get_card(struct control *control, json_object *arguments, GError **error)
 {
 	const char *id, *path = get_string(arguments, "path", error);
+	void *card;
 
 	if (!path)
 		return NULL;
 	id = g_str_has_prefix(path, PATH_PREFIX) ? path + strlen(PATH_PREFIX) : path;
-	for (struct card **card = control->cards; *card; card++)
-		if (g_str_equal(id, (*card)->id))
-			return *card;
-	g_set_error(error, QMP_ERROR, DEVICE_NOT_FOUND, "Device '%s' not found", path);
-	return NULL;
+	card = control->ops->find(control->cards, id);
+	if (!card)
+		g_set_error(error, QMP_ERROR, DEVICE_NOT_FOUND, "Device '%s' not found", path);
+	return card;
+}
+
+static const char *text_of(json_object *value, const char *name, GError **error)
+{
+	switch (json_object_get_type(value)) {
+	case json_type_boolean:
+		return json_object_get_boolean(value) ? "on" : "off";
+	case json_type_int:
+	case json_type_double:
+		return json_object_get_string(value);
+	case json_type_string:
+		if (strlen(json_object_get_string(value)) ==
+		    (size_t)json_object_get_string_len(value))
+			return json_object_get_string(value);
+		ilkn_error(error, "%s: the value holds a NUL", name);
+		return NULL;
+	default:
+		ilkn_error(error, "%s: expected a string or a number", name);
+		return NULL;
+	}
 }
 
 /* Each command returns its result, or NULL with an error. */
@@ -70,36 +91,38 @@ static json_object *do_capabilities(struct control *control, json_object *argume
 
 static json_object *do_list(struct control *control, json_object *arguments, GError **error)
 {
-	return get_card(control, arguments, error) ? properties_list() : NULL;
+	return get_card(control, arguments, error) ? control->ops->list() : NULL;
 }
 
 static json_object *do_get(struct control *control, json_object *arguments, GError **error)
 {
-	struct card *card = get_card(control, arguments, error);
+	void *card = get_card(control, arguments, error);
 	const char *name = card ? get_string(arguments, "property", error) : NULL;
 
-	return name ? property_get(card, name, error) : NULL;
+	return name ? control->ops->get(card, name, error) : NULL;
 }
 
 static json_object *do_set(struct control *control, json_object *arguments, GError **error)
 {
-	struct card *card = get_card(control, arguments, error);
+	void *card = get_card(control, arguments, error);
 	const char *name = card ? get_string(arguments, "property", error) : NULL;
+	json_object *value = json_object_object_get(arguments, "value");
+	const char *text = name ? text_of(value, name, error) : NULL;
 
-	if (!name || !property_set(card, name, json_object_object_get(arguments, "value"), error))
+	if (!text || !control->ops->set(card, name, text, error))
 		return NULL;
 	return json_object_new_object();
 }
 
 static json_object *do_stop(struct control *control, json_object *arguments, GError **error)
 {
-	clock_set_stopped(true);
+	control->ops->set_stopped(control->cards, true);
 	return json_object_new_object();
 }
 
 static json_object *do_cont(struct control *control, json_object *arguments, GError **error)
 {
-	clock_set_stopped(false);
+	control->ops->set_stopped(control->cards, false);
 	return json_object_new_object();
 }
 
@@ -265,10 +288,12 @@ static void take_client(void *context, int fd)
 	connection_send(client->connection, GREETING, strlen(GREETING));
 }
 
-struct control *control_new(const char *path, struct card **cards, GMainLoop *loop, GError **error)
+struct control *control_new(const char *path, const struct control_ops *ops, void *cards,
+			    GMainLoop *loop, GError **error)
 {
 	struct control *control = g_new0(struct control, 1);
 
+	control->ops = ops;
 	control->cards = cards;
 	control->loop = loop;
 	control->listener = listener_new(path, take_client, control, error);

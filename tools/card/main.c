@@ -174,7 +174,8 @@ static bool start(struct program *program, const struct options *options, GError
 	}
 	if (!options->control)
 		return true;
-	program->control = control_new(options->control, program->cards, program->loop, error);
+	program->control = control_new(options->control, &properties_control_ops, program->cards,
+				       program->loop, error);
 	return program->control;
 }
 

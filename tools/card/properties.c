@@ -98,7 +98,7 @@ void properties_print_help(void)
 	}
 }
 
-json_object *properties_list(void)
+static json_object *properties_list(void)
 {
 	json_object *list = json_object_new_array();
 	struct property property;
@@ -178,7 +178,7 @@ static bool set_text(struct card *card, const struct property *property, const c
 	return true;
 }
 
-json_object *property_get(struct card *card, const char *name, GError **error)
+static json_object *property_get(void *card, const char *name, GError **error)
 {
 	g_autofree char *text = NULL;
 	g_autofree char *valid = NULL;
@@ -269,35 +269,31 @@ static bool parse(struct card *card, const struct property *property, const char
 	return true;
 }
 
-bool property_parse(struct card *card, const char *name, const char *text, GError **error)
+bool property_parse(void *card, const char *name, const char *text, GError **error)
 {
 	struct property property;
 
 	return find_settable(card, name, &property, error) && parse(card, &property, text, error);
 }
 
-/* A string, a number or a boolean is taken as the command line would take its text. */
-bool property_set(struct card *card, const char *name, json_object *value, GError **error)
+static void *find_card(void *cards, const char *id)
 {
-	struct property property;
-	const char *text;
+	struct card **card = cards;
 
-	if (!find_settable(card, name, &property, error))
-		return false;
-	switch (json_object_get_type(value)) {
-	case json_type_boolean:
-		return parse(card, &property, json_object_get_boolean(value) ? "on" : "off", error);
-	case json_type_int:
-	case json_type_double:
-		return parse(card, &property, json_object_get_string(value), error);
-	case json_type_string:
-		text = json_object_get_string(value);
-		if (strlen(text) == (size_t)json_object_get_string_len(value))
-			return parse(card, &property, text, error);
-		ilkn_error(error, "%s: the value holds a NUL", name);
-		return false;
-	default:
-		ilkn_error(error, "%s: expected a string or a number", name);
-		return false;
-	}
+	while (*card && !g_str_equal(id, (*card)->id))
+		card++;
+	return *card;
 }
+
+static void set_stopped(void *cards, bool stopped)
+{
+	clock_set_stopped(stopped);
+}
+
+const struct control_ops properties_control_ops = {
+	.find = find_card,
+	.list = properties_list,
+	.get = property_get,
+	.set = property_parse,
+	.set_stopped = set_stopped,
+};

@@ -91,7 +91,7 @@ module ilkn_rx_delivery #(
       ADDRESS: begin
         addr <= desc_buffer.addr + 64'(fill);
         room <= desc_buffer.len - fill;
-        slot_addr <= slot_addr + (64'(desc_number[14:0] & slot_mask) << (stamped ? 5 : 4));
+        slot_addr <= slot_addr + (64'({desc_number[14:0] & slot_mask}) << (stamped ? 5 : 4));
         state <= LIMIT;
       end
       LIMIT: begin

@@ -31,7 +31,7 @@ module ilkn_rx_memory #(
   logic [3:0] words;
   logic [QUEUE_BITS-1:0] write_queue;
   logic [WORD_BITS-1:0] write_word;
-  logic [7:0] enables;
+  logic [7:0] enables, write_wraps, read_wraps;
   logic [5:0] bank_shift;
   logic [2:0] byte_shift;
   logic [311:0] in_order;
@@ -39,17 +39,17 @@ module ilkn_rx_memory #(
 
   assign write_row = write_word[WORD_BITS-1:3];
   assign read_row = read_byte[WORD_BITS+2:6];
+  // The banks before the first word's have their word in the next row.
+  assign write_wraps = ~(8'hff << write_word[2:0]);
+  assign read_wraps = ~(8'hff << read_byte[5:3]);
 
   for (genvar i = 0; i < 8; i++) begin : bank
     logic [63:0] ram[QUEUES*FIFO_BYTES/64];
 
-    // The banks before the first word's have their word in the next row.
     always_ff @(posedge clk) begin
-      if (step)
-        bank_data[64*i +: 64] <= ram[{read_queue,
-                                      read_row + ROW_BITS'(4'(read_byte[5:3]) > 4'(i))}];
+      if (step) bank_data[64*i +: 64] <= ram[{read_queue, read_row + ROW_BITS'(read_wraps[i])}];
       if (enables[i])
-        ram[{write_queue, write_row + ROW_BITS'(4'(write_word[2:0]) > 4'(i))}] <=
+        ram[{write_queue, write_row + ROW_BITS'(write_wraps[i])}] <=
             stored[{3'(i) + rotation, 6'd0} +: 64];
     end
   end

@@ -42,12 +42,12 @@ module ilkn_rx_packets #(
   output logic [QUEUES-1:0]       overflows
 );
   // As in the high byte of a completion's flags
-  localparam logic [7:0] DAMAGED = ilkn_hw::DESC_DAMAGED >> ilkn_hw::DESC_ERRORS_BIT;
-  localparam logic [7:0] LINK_LOST = ilkn_hw::DESC_LINK_LOST >> ilkn_hw::DESC_ERRORS_BIT;
-  localparam logic [7:0] ABORTED = ilkn_hw::DESC_ABORTED >> ilkn_hw::DESC_ERRORS_BIT;
-  localparam logic [7:0] SEQUENCE = ilkn_hw::DESC_SEQUENCE >> ilkn_hw::DESC_ERRORS_BIT;
-  localparam logic [7:0] TOO_LONG = ilkn_hw::DESC_TOO_LONG >> ilkn_hw::DESC_ERRORS_BIT;
-  localparam logic [7:0] OVERFLOW = ilkn_hw::DESC_OVERFLOW >> ilkn_hw::DESC_ERRORS_BIT;
+  localparam logic [7:0] DAMAGED = 8'(ilkn_hw::DESC_DAMAGED >> ilkn_hw::DESC_ERRORS_BIT);
+  localparam logic [7:0] LINK_LOST = 8'(ilkn_hw::DESC_LINK_LOST >> ilkn_hw::DESC_ERRORS_BIT);
+  localparam logic [7:0] ABORTED = 8'(ilkn_hw::DESC_ABORTED >> ilkn_hw::DESC_ERRORS_BIT);
+  localparam logic [7:0] SEQUENCE = 8'(ilkn_hw::DESC_SEQUENCE >> ilkn_hw::DESC_ERRORS_BIT);
+  localparam logic [7:0] TOO_LONG = 8'(ilkn_hw::DESC_TOO_LONG >> ilkn_hw::DESC_ERRORS_BIT);
+  localparam logic [7:0] OVERFLOW = 8'(ilkn_hw::DESC_OVERFLOW >> ilkn_hw::DESC_ERRORS_BIT);
 
   // A queue drops data without a word: until its first SOP, and for the rest of a bad packet.
   localparam logic [1:0] STARTING = 2'd0, BETWEEN_PACKETS = 2'd1, IN_PACKET = 2'd2, DROPPING = 2'd3;
