@@ -12,6 +12,8 @@ pytest_plugins = ["vm.testing", "harness.builds", "harness.cmocka",
 def pytest_addoption(parser):
     parser.addoption("--whole-releases", action="store_true",
                      help="run all of each release's guest tests")
+    parser.addoption("--whole-rtl", action="store_true",
+                     help="run the slow tests of tests/fpga too")
     parser.addoption("--build-only", action="store_true",
                      help="build what the tests need, and run none")
 
@@ -23,3 +25,10 @@ def pytest_configure():
     os.environ.setdefault("ILKN_VECTORS",
                           str(CHECKOUT.parent / "shared/vectors"))
     os.environ["PATH"] = f"{BUILD / 'bin'}:{os.environ['PATH']}"
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.option.whole_rtl:
+        slow = [item for item in items if item.get_closest_marker("slow_rtl")]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if item not in slow]

@@ -9,6 +9,7 @@ import pytest
 
 from vm import products, qemu_choice, qemu_sanitized
 from vm.errors import VmError
+from vm.settings import Settings, parse_properties
 from vm.testing.guest_fixture import settings_of
 
 # ASan also logs warnings, about QEMU's coroutines.
@@ -35,10 +36,14 @@ def _build_for(items: list[pytest.Item], config: pytest.Config) -> None:
     if any("qemu_binary" in getattr(item, "fixturenames", ())
            for item in items):
         _build_qemu(config)
-    for kernel in sorted({settings.kernel for item in items
-                          if (settings := settings_of(item))}):
-        products.build(kernel, config.option.qemu,
-                       config.option.accel == "kvm")
+    machines = {settings for item in items if (settings := settings_of(item))}
+    for settings in sorted({
+            Settings(each.kernel, card_a=each.card_a * each.rtl, kvm=each.kvm,
+                     rtl=each.rtl) for each in machines}):
+        products.build_for(settings, config.option.qemu)
+    for properties in sorted({item.callspec.params["rtl"] for item in items
+                              if "rtl" in getattr(item, "fixturenames", ())}):
+        products.build_rtl(parse_properties(properties))
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -24,10 +24,13 @@ FPGA_C_SOURCES := $(wildcard tools/fpga/*/*.c)
 # Verilator's own make would take a calling make's variables for its own.
 VERILATE := env -u MAKEFLAGS -u CFLAGS -u LDFLAGS verilator -Wall --build -j 0 -MAKEFLAGS --silent
 
-.PHONY: rtl cable-module cable-example synth place-and-route print-rtl-sources packages-rtl
+.PHONY: rtl cable-module cable-example synth place-and-route print-rtl-sources \
+	packages-rtl packages-synth
 
 packages-rtl:
 	@$(INSTALL_PACKAGES) tools rtl
+packages-synth:
+	@$(INSTALL_PACKAGES) tools vm synth
 
 print-rtl-sources: $(RTL_FILES)
 	@echo $^
@@ -90,3 +93,12 @@ cable-example: packages-rtl
 	$(if $(filter verilator icarus,$(SIMULATOR)),,$(error SIMULATOR must be verilator or icarus))
 	@$(MAKE) --no-print-directory $(FPGA)/loopback-$(SIMULATOR) $(OUT)/bin/ilkn-wire >&2
 	@tools/fpga/cable/run-example $(FPGA)/loopback-$(SIMULATOR) $(OUT)/bin/ilkn-wire
+
+SYNTH = $(PYTHON) -m fpga.synth $(1) $(FPGA)/$(1) $(RTL_FILES) \
+	-GLANES=$(LANES) -GQUEUES=$(QUEUES) -GFIFO_BYTES=$(or $(FIFO_BYTES),32768)
+
+synth: packages-synth $(RTL_FILES)
+	@$(call SYNTH,amd)
+
+place-and-route: packages-synth $(RTL_FILES)
+	@$(call SYNTH,ecp5)

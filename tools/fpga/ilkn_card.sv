@@ -86,23 +86,19 @@ module ilkn_card #(
   // in the transmitter's, a round of the FIFOs' levels, and a round of each calendar
   localparam int OWN_DELAY = 72 + 160 / LANES + QUEUES + 2 * CALENDAR / 16;
 
-  function automatic logic is_power_of_two(input int value, input int least, input int greatest);
-    is_power_of_two = (value & (value - 1)) == 0 && value >= least && value <= greatest;
-  endfunction
-
   if (LANES < 1 || LANES > ilkn::MAX_LANES) begin : bad_lanes
     $error("LANES must be from 1 to 4");
   end
-  if (!is_power_of_two(QUEUES, 2, 32)) begin : bad_queues
+  if (!ilkn::is_power_of_two(QUEUES, 2, 32)) begin : bad_queues
     $error("QUEUES must be a power of two, from 2 to 32");
   end
-  if (!is_power_of_two(FIFO_BYTES, 32768, 1048576)) begin : bad_fifo
+  if (!ilkn::is_power_of_two(FIFO_BYTES, 32768, 1048576)) begin : bad_fifo
     $error("FIFO_BYTES must be a power of two, from 32768 to 1048576");
   end
   if (VECTORS < 1 || VECTORS > ilkn::MAX_VECTORS) begin : bad_vectors
     $error("VECTORS must be from 1 to 8");
   end
-  if (!is_power_of_two(CALENDAR, 64, 1024)) begin : bad_calendar
+  if (!ilkn::is_power_of_two(CALENDAR, 64, 1024)) begin : bad_calendar
     $error("CALENDAR must be a power of two, from 64 to 1024");
   end
 

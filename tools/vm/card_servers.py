@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The cards of a QEMU that has none built in: an ilkn-card for each pair."""
+"""The cards of a QEMU that has none built in: an ilkn-card for each pair.
+
+If card a is the RTL, it has an ilkn-rtl instead, and a socket for its cable.
+"""
 
 import os
 import select
@@ -10,7 +13,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from . import out_folder, processes
+from . import out_folder, processes, rtl
 from .errors import BootError, GuestDied, QmpError
 from .logs import Log
 from .qemu_arguments import join_items
@@ -25,8 +28,9 @@ SERIALS = {"c": "0x494c4b4e00000003", "d": "0x494c4b4e00000004"}
 class CardServers:
     """Starts them at once; close() ends them."""
 
-    def __init__(self, program: Path, settings: Settings, scratch: Path,
-                 guest_errors: Path | None, messages: Log) -> None:
+    def __init__(self, program: Path, rtl_program: Path | None,
+                 settings: Settings, scratch: Path, guest_errors: Path | None,
+                 messages: Log) -> None:
         self._settings = settings
         self._messages = messages
         self._killed = False
@@ -39,9 +43,12 @@ class CardServers:
             self._folder = out_folder.path_of_descriptor(folder)
             self._cleanup.callback(self.kill)
             log = ["--log", str(guest_errors)] if guest_errors else []
-            for first in range(0, len(settings.cards), len(CARDS)):
-                self._start([str(program), *log],
-                            settings.cards[first:first + len(CARDS)])
+            if rtl_program:
+                self._start_rtl(rtl_program, [str(program), *log])
+            else:
+                for first in range(0, len(settings.cards), len(CARDS)):
+                    self._start_pair([str(program), *log],
+                                     settings.cards[first:first + len(CARDS)])
             self._cleanup = self._cleanup.pop_all()
 
     def device(self, card: str) -> dict[str, object]:
@@ -51,7 +58,8 @@ class CardServers:
 
     def deaths(self) -> list[str]:
         """Return a line for each card whose process has ended by itself."""
-        return [f"the ilkn-card of card {card} has ended, with status {status}"
+        return [f"the {self._program_of(card)} of card {card} has ended, with "
+                f"status {status}"
                 for card, process in self.processes.items()
                 if not self._killed and (status := process.poll()) is not None]
 
@@ -72,27 +80,45 @@ class CardServers:
         return join_items(str(self._folder / card), *(
             f"{name}={value}" for name, value in values.items()))
 
+    def _program_of(self, card: str) -> str:
+        is_rtl = self._settings.rtl and card == CARDS[0]
+        return "ilkn-rtl" if is_rtl else "ilkn-card"
+
+    def _users_cable(self) -> list[str]:
+        role = "--listen" if self._settings.listens else "--connect"
+        return [role, self._settings.cable] if self._settings.cable else []
+
+    def _start_pair(self, command: list[str], cards: tuple[str, ...]) -> None:
+        settings = self._settings
+        self._start([*command, *self._users_cable(), *map(
+            self._argument, cards, (settings.card_a, settings.card_b))], cards)
+
+    def _start_rtl(self, program: Path, peer_command: list[str]) -> None:
+        settings, cable = self._settings, str(self._folder / "cable")
+        near, far = CARDS
+        self._start([str(program), *rtl.options(settings.card_a),
+                     *(self._users_cable() or ["--listen", cable]),
+                     str(self._folder / near)], (near,))
+        if not settings.cable:
+            self._start([*peer_command, "--connect", cable,
+                         self._argument(far, settings.card_b)], (far,))
+
     def _start(self, command: list[str], cards: tuple[str, ...]) -> None:
-        settings, control = self._settings, self._folder / f"{cards[0]}.qmp"
-        if settings.cable:
-            role = "listen" if settings.listens else "connect"
-            command += [f"--{role}", settings.cable]
-        process = processes.start(
-            [*command, "--control", str(control),
-             *map(self._argument, cards, (settings.card_a, settings.card_b))],
-            self._messages.path, stdout=subprocess.PIPE)
+        name = self._program_of(cards[0])
+        control = self._folder / f"{cards[0]}.qmp"
+        process = processes.start([*command, "--control", str(control)],
+                                  self._messages.path, stdout=subprocess.PIPE)
         self.processes.update(dict.fromkeys(cards, process))
         assert process.stdout
         self._cleanup.enter_context(process.stdout)
         if not select.select([process.stdout], [], [], START_TIMEOUT)[0]:
-            raise BootError(f"ilkn-card was not ready in {START_TIMEOUT} s")
+            raise BootError(f"{name} was not ready in {START_TIMEOUT} s")
         if not process.stdout.readline():
             status = process.wait()
             raise BootError(self._messages.read().strip()
-                            or f"ilkn-card has ended, with status {status}")
+                            or f"{name} has ended, with status {status}")
         connection = socket.socket(socket.AF_UNIX)
-        monitor = self._cleanup.enter_context(
-            closing(Qmp(connection, "ilkn-card")))
+        monitor = self._cleanup.enter_context(closing(Qmp(connection, name)))
         connection.connect(str(control))
         monitor.execute("qmp_capabilities")
         self.monitors.update(dict.fromkeys(cards, monitor))

@@ -98,6 +98,8 @@ def _parser() -> argparse.ArgumentParser:
                         help="more QEMU arguments, quoted as for a shell")
     parser.add_argument("--iommu", action="store_true",
                         help="put the cards behind a strict IOMMU")
+    parser.add_argument("--rtl", action="store_true",
+                        help="make card a the RTL, under Verilator")
     scopes = {"--card": "both cards",
               **{f"--card-{card}": f"card {card} alone" for card in CARDS}}
     for flag, scope in scopes.items():
@@ -135,6 +137,10 @@ def _settings(options: argparse.Namespace) -> Settings:
     listen, connect = _only(options, "listen"), _only(options, "connect")
     if (listen or connect) and options.card_b:
         raise UsageError("with --listen or --connect there is no card b")
+    if options.rtl and options.qemu \
+            and qemu_choice.is_built_here(options.qemu):
+        raise UsageError(f"--rtl needs vfio-user, which --qemu {options.qemu} "
+                         "lacks: leave that out")
     # QEMU would delete it to make the socket.
     if listen and Path(listen).exists() and not Path(listen).is_socket():
         raise UsageError(f"--listen {listen}: exists, and is no socket")
@@ -149,7 +155,7 @@ def _settings(options: argparse.Namespace) -> Settings:
                         listen or connect, bool(listen),
                         kernel_arguments=tuple(options.append),
                         qemu_arguments=tuple(options.qemu_args),
-                        kvm=options.accel == "kvm")
+                        kvm=options.accel == "kvm", rtl=options.rtl)
     a, b = map(record_path, (settings.card_a, settings.card_b))
     if a and b and not settings.cable \
             and os.path.realpath(a) == os.path.realpath(b):
@@ -205,7 +211,7 @@ def _boot_and_run(machine: Machine, options: argparse.Namespace) -> int:
 def _run(options: argparse.Namespace) -> int:
     settings = _settings(options)
     out = _make_out_folder(options, settings.cable)
-    built = products.build(settings.kernel, options.qemu, settings.kvm)
+    built = products.build_for(settings, options.qemu)
     with closing(Machine(built, settings, out)) as machine:
         signal.setitimer(signal.ITIMER_REAL, options.timeout or 0)
         try:

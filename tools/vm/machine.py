@@ -95,8 +95,8 @@ class Machine:
             raise UsageError(f"--qemu-args: {error}") from None
         # Nobody reads ours then, so the guest's misuse goes with the warnings.
         guest_errors = None if user.has_own_log else self.guest_errors.path
-        return CardServers(program, settings, scratch, guest_errors,
-                           self.qemu_messages)
+        return CardServers(program, self.products.rtl_server, settings,
+                           scratch, guest_errors, self.qemu_messages)
 
     def kill(self) -> None:
         """Cut the power, to the cards too. The logs stay open."""

@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 """Everything that a guest is made from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import cross, debug_kernel, kernel, module, own_kernel, qemu_choice
+from . import (cross, debug_kernel, kernel, module, own_kernel, qemu_choice,
+               qemu_stock, rtl)
 from .architecture import AMD64
 from .errors import UsageError
 from .files import locked
 from .paths import BUILD, CHECKOUT, INSTALLED, PREFIX
+from .settings import Settings
 from .steps import PARALLEL, run_with_progress
 
 
@@ -25,6 +27,8 @@ class Products:
     build_folder: Path
     # Programs that go over the host's, for another architecture
     system_root: Path | None
+    # ilkn-rtl, if card a is the RTL
+    rtl_server: Path | None = None
 
 
 def make(*targets: str) -> None:
@@ -68,3 +72,27 @@ def build(kernel_name: str, qemu_name: str | None,
         build_folder=cross.build_folder(architecture),
         system_root=(None if architecture == AMD64
                      else cross.system_root(architecture)))
+
+
+def build_rtl(properties: tuple[str, ...]) -> Path:
+    """Return the ilkn-rtl of a card with these properties."""
+    program = rtl.program(properties)
+    if INSTALLED:
+        raise UsageError("the RTL card needs a checkout of ilkn")
+    make("packages-rtl")
+    make(str(program.relative_to(CHECKOUT)))
+    return program
+
+
+def build_for(settings: Settings, qemu_name: str | None) -> Products:
+    """The RTL needs vfio-user, so no QEMU that is built here will do."""
+    if not settings.rtl:
+        return build(settings.kernel, qemu_name, settings.kvm)
+    program = build_rtl(settings.card_a)
+    if qemu_choice.is_built_here(qemu_name):
+        qemu_name = qemu_stock.NAME
+    built = build(settings.kernel, qemu_name, settings.kvm)
+    if not built.card_server:
+        raise UsageError(f"{built.qemu} has the card built in, so it cannot "
+                         f"have the RTL: use --qemu {qemu_stock.NAME}")
+    return replace(built, rtl_server=program)

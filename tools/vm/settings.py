@@ -32,10 +32,14 @@ class Settings:
     kernel_arguments: tuple[str, ...] = ()
     qemu_arguments: tuple[str, ...] = ()
     kvm: bool = False
+    # Card a is the RTL, under Verilator.
+    rtl: bool = False
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.cable, self.second_pair, self.switch))) > 1:
             raise UsageError("choose one of cable, second_pair and switch")
+        if self.rtl and self.second_pair:
+            raise UsageError("choose one of rtl and second_pair")
 
     @property
     def cards(self) -> tuple[str, ...]:

@@ -64,9 +64,9 @@ package ilkn;
     logic [2:0] calendar;
   } link_errors_t;
 
-  // For each lane, the flags of LANE_REG_STATUS, and a bit for each counter that goes up by 1
-  localparam int LANE_FLAGS = ilkn_hw::LANE_PEER_LINK_OK_BIT + 1;
-  localparam int LANE_EVENTS = ilkn_hw::LANE_PEER_LINK_FAULTS + 1;
+  // Each lane has the low flags of LANE_REG_STATUS, and a bit for each of its first counters.
+  localparam int LANE_FLAGS = 7;
+  localparam int LANE_EVENTS = 9;
 
   // ---- Inside the Interlaken core ----
 
@@ -192,10 +192,11 @@ package ilkn;
     is_within = addr >= base && addr < base + bytes;
   endfunction
 
-  function automatic logic is_ring_size(input logic [31:0] size);
-    is_ring_size = 1'b0;
-    for (int order = ilkn_hw::MIN_RING_BIT; order <= ilkn_hw::MAX_RING_BIT; order++)
-      is_ring_size |= size == 32'd1 << order;
+  function automatic logic is_power_of_two(input logic [31:0] value, input logic [31:0] least,
+                                           input logic [31:0] greatest);
+    is_power_of_two = 1'b0;
+    for (int i = 0; i < 32; i++)
+      is_power_of_two |= value == 32'd1 << i && 32'd1 << i >= least && 32'd1 << i <= greatest;
   endfunction
 
   // The most that one AXI burst can move from this place in a 4 KiB page

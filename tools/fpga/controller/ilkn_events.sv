@@ -96,7 +96,7 @@ module ilkn_events #(
     if (rst || writes && is_free && offset == ilkn_hw::VECTOR_REG_ADDR + 4)
       addrs_high[addressed] <= reg_data;
     if (rst || writes && is_free && offset == ilkn_hw::VECTOR_REG_SIZE &&
-               ilkn::is_ring_size(reg_data))
+               ilkn::is_power_of_two(reg_data, ilkn_hw::MIN_RING, ilkn_hw::MAX_RING))
       sizes[addressed] <= 15'(reg_data);
     if (writes && offset == ilkn_hw::VECTOR_REG_ACK && is_valid_ack)
       acks[addressed] <= reg_data[15:0];

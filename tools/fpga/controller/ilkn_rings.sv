@@ -115,7 +115,8 @@ module ilkn_rings #(
         head_addrs_low[addressed] <= reg_data[31:2];
       if (rst || sets_up && offset == BASE + ilkn_hw::RING_REG_HEAD_ADDR + 4)
         head_addrs_high[addressed] <= reg_data;
-      if (rst || sets_up && offset == BASE + ilkn_hw::RING_REG_SIZE && ilkn::is_ring_size(reg_data))
+      if (rst || sets_up && offset == BASE + ilkn_hw::RING_REG_SIZE &&
+                 ilkn::is_power_of_two(reg_data, ilkn_hw::MIN_RING, ilkn_hw::MAX_RING))
         sizes[addressed] <= 15'(reg_data);
       if (rst || writes && offset == BASE + ilkn_hw::RING_REG_COALESCE)
         coalescing[addressed] <= reg_data;

@@ -135,7 +135,9 @@ module ilkn_tx_scheduler #(
       spent[start_queue] <= '0;
     end
     if (rst) begin
-      {is_open, is_stopping, needs_closing} <= '0;
+      is_open <= '0;
+      is_stopping <= '0;
+      needs_closing <= '0;
       is_held <= 1'b0;
       state <= CHOOSE;
     end

@@ -117,8 +117,11 @@ class Guest:
 
     def _clear_faults(self) -> None:
         for card in self.machine.settings.cards:
-            for name, value in NO_FAULTS.items():
-                self.qmp("qom-set", path=card, property=name, value=value)
+            # The RTL has only the cable's.
+            for entry in self.qmp("qom-list", path=card):
+                if (name := entry["name"]) in NO_FAULTS:
+                    self.qmp("qom-set", path=card, property=name,
+                             value=NO_FAULTS[name])
 
     def _flush_console(self) -> None:
         """The console keeps order, so a marker arrives after all before it."""

@@ -149,7 +149,7 @@ class SharedBoot:
         if not self._machine or settings != self._settings:
             self.close()
             self._out = self._folders.mktemp("guest")
-            built = products.build(settings.kernel, self._qemu, settings.kvm)
+            built = products.build_for(settings, self._qemu)
             self._machine = Machine(built, settings, self._out)
             self._machine.wait_for_boot()
         # Until it comes back in good order, nobody else may have it.

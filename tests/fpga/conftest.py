@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The RTL, served by ilkn-rtl. "make test-rtl" adds the slow tests."""
+
+import pytest
+
+from served_card import Server
+from vm import rtl as rtl_card
+from vm.settings import parse_properties
+
+
+def pytest_generate_tests(metafunc):
+    if "rtl" in metafunc.fixturenames:
+        marker = metafunc.definition.get_closest_marker("builds")
+        metafunc.parametrize("rtl", marker.args if marker else ["lanes=4"],
+                             indirect=True)
+
+
+@pytest.fixture
+def rtl(request):
+    """The program for some card properties, which has been built."""
+    return rtl_card.program(parse_properties(request.param))
+
+
+@pytest.fixture
+def serve(rtl, tmp_path_factory):
+    """Starts it. Whatever its bridge warns of fails the test."""
+    servers = []
+
+    def start(*options):
+        servers.append(Server(rtl, tmp_path_factory.mktemp("rtl") / "0",
+                              [*options, "a"]))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        assert (server.close(), server.messages()) == (0, [])
