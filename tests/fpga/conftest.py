@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """The RTL, served by ilkn-rtl. "make test-rtl" adds the slow tests."""
 
+from contextlib import ExitStack, closing
+
 import pytest
 
+from rtl_streams import Player
 from served_card import Server
 from vm import rtl as rtl_card
 from vm.settings import parse_properties
@@ -26,11 +29,19 @@ def serve(rtl, tmp_path_factory):
     """Starts it. Whatever its bridge warns of fails the test."""
     servers = []
 
-    def start(*options):
-        servers.append(Server(rtl, tmp_path_factory.mktemp("rtl") / "0",
+    def start(*options, program=rtl):
+        servers.append(Server(program, tmp_path_factory.mktemp("rtl") / "0",
                               [*options, "a"]))
         return servers[-1]
 
     yield start
     for server in servers:
         assert (server.close(), server.messages()) == (0, [])
+
+
+@pytest.fixture
+def player(serve, rtl):
+    with ExitStack() as players:
+        yield lambda lanes, program=rtl, **settings: players.enter_context(
+            closing(Player(serve("--listen=cable", program=program), lanes,
+                           **settings)))

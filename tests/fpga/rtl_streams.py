@@ -1,21 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Play words to the RTL's receiver, as the far end of its cable."""
+"""Play words to a card's receiver, as the far end of its cable."""
 
 import struct
 
 from card_driver import one_entry_each
 from harness.contract import hw
-from served_card import connect, until
+from served_card import connect
 
 HELLO, BLOCK, BUSY = 1, 2, 1
 HEADER = struct.Struct(">BBxxI")
 WORD_BITS, BLOCK_WORDS = 67, 32
+LINK_ERRORS = ["ALIGNMENT_LOSSES", "CRC24_ERRORS", "BURST_MAX_ERRORS",
+               "BURST_SHORT_ERRORS", "CONTROL_ERRORS", "SOP_ERRORS",
+               "EOP_ERRORS", "CALENDAR_ERRORS", "OVERFLOWS"]
+LANE_ERRORS = ["WORD_LOCK_LOSSES", "SCRAMBLER_LOCK_LOSSES", "FRAMING_ERRORS",
+               "SYNC_ERRORS", "SCRAMBLER_ERRORS", "CRC32_ERRORS"]
 
 
-def rows_of(text):
-    """Return a word dump's lines, each as a list of its lanes' words."""
-    return [[int(word, 16) for word in line.split()]
-            for line in text.splitlines() if line.strip()[:1] not in "#"]
+def errors(card):
+    """Return the counters of errors that are not 0."""
+    counts = {name: card.counter(name) for name in LINK_ERRORS}
+    counts |= {name: sum(card.lane_counters(name)) for name in LANE_ERRORS}
+    return {name: count for name, count in counts.items() if count}
 
 
 def delayed(rows, bits):
@@ -37,7 +43,7 @@ class Player:
         self._receive()
         self.card.reset()
         self.card.start(**{"calendar": one_entry_each(256), **settings})
-        until(lambda: self.card.read(hw.REG_LINK_CONTROL))
+        self.card.read(hw.REG_ZERO)
 
     def close(self):
         self._file.close()

@@ -14,6 +14,8 @@ from cards import (FOR_EVER, Traffic, add_hosts, channel, ethtool_stats,
                    ping, start_iperf3, wait_for_link)
 from workload import Streams
 
+SET_UP = "ilkn-setup 1\ncalendar link-first 0-7\nchannel 1 weight 2\n"
+
 slow = pytest.mark.slow_rtl
 pytestmark = [pytest.mark.any_kernel, pytest.mark.machine(rtl=True),
               pytest.mark.cards(a="stalls=20", b="channels=16")]
@@ -97,7 +99,7 @@ def assert_gaps_are_announced(streams):
 @slow
 @each_card
 def test_a_cut_lane(guest, port):
-    streams = Streams(guest)
+    streams = Streams(guest, set_up=SET_UP)
     guest.fault("ab"[port], "cut=1")
     expect_diagnosis(guest, port, "lane 1 has no signal")
     expect_diagnosis(guest, 1 - port,
@@ -132,7 +134,7 @@ def test_bit_errors(guest, port):
 @slow
 @each_card
 def test_skew(guest, port):
-    streams = Streams(guest)
+    streams = Streams(guest, set_up=SET_UP)
     guest.fault("ab"[port], "skew=1:1340")
     expect_diagnosis(guest, port, "too much skew, lane 1 is 20 words late")
     guest.fault("ab"[port], "skew=1:530+2:290")
@@ -163,7 +165,7 @@ def test_crossed_wires(guest, port, fault, cause, remedy):
 @slow
 @each_card
 def test_a_reset_under_traffic(guest, port):
-    streams = Streams(guest)
+    streams = Streams(guest, set_up=SET_UP)
     guest.run(f"echo 1 > {pci_folder('ab'[port])}/reset")
     assert_gaps_are_announced(streams)
     assert link(guest, port)["counters"]["resets"] == 1

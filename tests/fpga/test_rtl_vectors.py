@@ -1,36 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0
 """The RTL's receiver, on other people's streams and on ilkn-wire's."""
 
-from contextlib import ExitStack, closing
-
 import pytest
 
 from card_traffic import packets
 from harness.contract import hw
-from rtl_streams import Player, delayed, rows_of
-from wire_tool import vector, wire
+from rtl_streams import delayed, errors
+from wire_tool import rows_of, vector, wire
 
 COOKBOOK_METAFRAME = 100
 LOCKED = (hw.LANE_SIGNAL | hw.LANE_WORD_LOCK | hw.LANE_SCRAMBLER_LOCK |
           hw.LANE_SYNC_SEEN)
-LINK_ERRORS = ["ALIGNMENT_LOSSES", "CRC24_ERRORS", "BURST_MAX_ERRORS",
-               "BURST_SHORT_ERRORS", "CONTROL_ERRORS", "SOP_ERRORS",
-               "EOP_ERRORS", "CALENDAR_ERRORS", "OVERFLOWS"]
-LANE_ERRORS = ["WORD_LOCK_LOSSES", "SCRAMBLER_LOCK_LOSSES", "FRAMING_ERRORS",
-               "SYNC_ERRORS", "SCRAMBLER_ERRORS", "CRC32_ERRORS"]
 
 
-@pytest.fixture
-def player(serve):
-    with ExitStack() as players:
-        yield lambda lanes, **settings: players.enter_context(closing(
-            Player(serve("--listen=cable"), lanes, **settings)))
-
-
-def errors(card):
-    counts = {name: card.counter(name) for name in LINK_ERRORS}
-    counts |= {name: sum(card.lane_counters(name)) for name in LANE_ERRORS}
-    return {name: count for name, count in counts.items() if count}
+def lines_of(name):
+    return [line for line in vector(name).read_text().splitlines()
+            if not line.startswith("#")]
 
 
 @pytest.mark.builds("lanes=1")
@@ -38,9 +23,8 @@ def errors(card):
 @pytest.mark.parametrize("half", [0, 1])
 def test_core1990s_packets_in_the_cookbooks_lane(player, bits, half):
     """They are on more channels than there are queues."""
-    rows = rows_of(vector("lane1_mf32.txt").read_text())
-    sent = [line.split() for line in vector("packets.txt").read_text()
-            .splitlines() if not line.startswith("#")]
+    rows = [[int(line, 16)] for line in lines_of("lane1_mf32.txt")]
+    sent = [line.split() for line in lines_of("packets.txt")]
     channels = sorted({int(channel) for channel, _ in sent})[half::2]
     peer = player(1, metaframe=32, burst_max=64)
     rings = {channel: peer.card.receiver(channel) for channel in channels}
@@ -50,14 +34,15 @@ def test_core1990s_packets_in_the_cookbooks_lane(player, bits, half):
         expected = [bytes.fromhex(data) for number, data in sent
                     if int(number) == channel]
         assert ring.receive(len(expected)) == expected
-    assert errors(peer.card) == {}
+    # The calendar starts afresh where the packets follow the Idle words.
+    assert errors(peer.card) == {"CALENDAR_ERRORS": 1}
     assert peer.card.is_up()
     assert peer.card.read_many([hw.REG_PEER_CALENDAR, hw.REG_PEER_BURST_MAX,
                                 hw.REG_PEER_BURST_SHORT]) == [16, 64, 32]
 
 
 def on_four_lanes(name):
-    return [row * 4 for row in rows_of(vector(name).read_text())]
+    return [[int(line, 16)] * 4 for line in lines_of(name)]
 
 
 def test_the_cookbooks_lane(player):

@@ -75,10 +75,10 @@ def wait_for_log(guest, text, count=1):
 class Streams:
     """Numbered packets each way, on a file and on a netdev."""
 
-    def __init__(self, guest, lengths=(24, 1500), niceness=10):
+    def __init__(self, guest, lengths=(24, 1500), niceness=10, set_up=SET_UP):
         self.guest = guest
         guest.run(f"""for n in 0 1; do
-            ilknctl load ilkn$n - <<<'{SET_UP}'
+            ilknctl load ilkn$n - <<<'{set_up}'
             name=ilkn$n.{NETDEV}
             [ -e /sys/class/net/$name ] ||
                 ip link add link ilkn$n name $name type ilkn

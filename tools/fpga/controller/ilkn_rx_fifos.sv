@@ -75,7 +75,7 @@ module ilkn_rx_fifos #(
   logic [QUEUES-1:0] errors_are_told;
 
   assign in_pointer = written[in_queue];
-  assign free_words = POINTER_BITS'(WORDS) - (in_pointer - free[in_queue]);
+  assign free_words = (free[in_queue] ^ POINTER_BITS'(WORDS)) - in_pointer;
   assign has_room_for_packet = records_in[in_queue] - records_out[in_queue] <=
                                (RECORD_BITS + 1)'(RECORDS - SPARE_RECORDS);
 

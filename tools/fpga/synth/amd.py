@@ -45,7 +45,7 @@ def _check_memories(log: str) -> None:
         (name, "BLOCKRAM" in kind) for memory, kind in re.findall(
             r"^(?:mapping memory|using FF mapping for memory) (\S+)(.*)",
             log, re.M)
-        for name in IN_BLOCK_RAM if name in memory)
+        for name in IN_BLOCK_RAM if re.search(rf"\.{name}\b", memory))
     for name in IN_BLOCK_RAM:
         if kinds[name, False] or not kinds[name, True]:
             raise BuildError(f"{name} is not in block RAM")

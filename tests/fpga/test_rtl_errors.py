@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The protocol page's table of errors, on the RTL and on the emulated card."""
+
+import pytest
+
+from card_driver import RxRing, TxRing
+from card_traffic import packets
+from harness.contract import hw
+from rtl_streams import errors
+from rtl_words import (CONTROL, END, ERROR, ILLEGAL, METAFRAME, Word, burst,
+                       data, encode, idle)
+from vm.paths import BUILD
+
+SHORT, HALF = b"8 bytes.", bytes(range(64))
+PAUSE = [idle()] * 64
+DAMAGED, SEQUENCE = hw.DESC_DAMAGED, hw.DESC_SEQUENCE
+OPEN = [burst(0), *data(HALF)]
+
+# The words, what channel 0 then receives, whether channel 1 hears of a loss,
+# and the counters that rise
+CASES = {
+    "bad CRC24": ([*OPEN, idle(END)._replace(damage=1)],
+                  [DAMAGED], True, {"CRC24_ERRORS": 1}),
+    "illegal framing": ([*OPEN, Word(ILLEGAL, 0), idle(END)],
+                        [DAMAGED], True, {"FRAMING_ERRORS": 1}),
+    "unknown control word": ([*OPEN, Word(CONTROL, 0x3f << 56), idle(END)],
+                             [DAMAGED], True, {"CONTROL_ERRORS": 1}),
+    "EOP of 2": ([*OPEN, idle(2)], [DAMAGED], True, {"CONTROL_ERRORS": 1}),
+    "data after Idle": (data(HALF), [DAMAGED], True, {"CONTROL_ERRORS": 1}),
+    "EOP after Idle": ([idle(END)], [DAMAGED], True, {"CONTROL_ERRORS": 1}),
+    "error EOP": ([*OPEN, idle(ERROR)], [hw.DESC_ABORTED], False, {}),
+    "EOP with no data": ([*OPEN, burst(0, sop=False), idle(END)],
+                         [DAMAGED], False, {}),
+    "data without SOP": ([burst(0, sop=False), *data(HALF), idle(END)],
+                         [SEQUENCE], False, {"SOP_ERRORS": 1}),
+    "over BurstMax": ([*OPEN, *data(SHORT), idle(END)],
+                      [DAMAGED], False, {"BURST_MAX_ERRORS": 1}),
+    "SOP in a packet, of one burst": (
+        [*OPEN, burst(0), *data(SHORT), idle(END)],
+        [SEQUENCE, SHORT], False, {"EOP_ERRORS": 1}),
+    "SOP in a packet, of two": (
+        [*OPEN, *OPEN, burst(0, sop=False), *data(SHORT), idle(END)],
+        [SEQUENCE, HALF + SHORT], False, {"EOP_ERRORS": 1}),
+    "under BurstShort": (
+        [burst(0), *data(HALF[:32]), burst(0, eop=END), *data(SHORT),
+         idle(END)], [HALF[:32], SHORT], False, {"BURST_SHORT_ERRORS": 1}),
+    "bursts of any length": (
+        [word for at in range(7, 0, -1) for word in [
+            burst(0, sop=at == 7), *data(HALF[:8 * at]), idle(END * (at == 1)),
+            *[idle()] * 8]],
+        [b"".join(HALF[:8 * at] for at in range(7, 0, -1))], False, {}),
+}
+
+
+def whole(channel, text):
+    return [burst(channel), *data(text), idle(END | len(text) % 8), *PAUSE]
+
+
+def check(peer, lanes, words, expected, is_loss, counters):
+    """Try it with the words starting on each lane."""
+    rings = [peer.card.receiver(channel) for channel in (0, 1)]
+    peer.play(encode([word for shift in range(lanes) for word in [
+        *whole(0, b"before"), *whole(1, b"before"),
+        *[idle()] * ((1 - len(words)) % lanes), *words, *PAUSE,
+        *whole(0, b"after"), *whole(1, b"after")]], lanes))
+    for ring, middle in zip(rings, (expected, [DAMAGED] * is_loss)):
+        wanted = [b"before", *middle, b"after"] * lanes
+        assert ring.receive(len(wanted)) == wanted
+    assert errors(peer.card) == {name: count * lanes
+                                 for name, count in counters.items()}
+
+
+SETTINGS = {"metaframe": METAFRAME, "burst_max": 64, "burst_short": 48,
+            "calendar": [(hw.HW_ENTRY_XON, 0)] * 16}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_rtl(player, name):
+    check(player(4, **SETTINGS), 4, *CASES[name])
+
+
+@pytest.mark.slow_rtl
+@pytest.mark.builds("lanes=1", "lanes=3,queues=2,fifo-size=32K")
+@pytest.mark.parametrize("name", CASES)
+def test_the_rtl_with_fewer_lanes(player, rtl, name):
+    lanes = int(rtl.parent.name[0])
+    check(player(lanes, **SETTINGS), lanes, *CASES[name])
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_emulated_card(player, name):
+    check(player(4, BUILD / "bin/ilkn-card", **SETTINGS), 4, *CASES[name])
+
+
+@pytest.mark.parametrize("words", [0, 1, 3])
+def test_bursts_closer_than_any_burst_short_are_a_loss(player, words):
+    """The emulated card keeps them, as the protocol page also allows."""
+    check(player(4, **SETTINGS), 4,
+          [*OPEN, burst(0, sop=False), *data(SHORT * words), burst(2),
+           *data(SHORT), idle(END)], [DAMAGED], True,
+          {"BURST_SHORT_ERRORS": 1})
+
+
+def test_a_fifo_is_xoff_before_its_records_run_out(serve):
+    """A full FIFO of 8-byte packets would need four times as many."""
+    card = serve().card()
+    fifo = card.read(hw.REG_CAP_FIFO)
+    headroom = 32 * card.read(hw.REG_CAP_XOFF_DELAY) + 3 * 264
+    card.start(loopback=hw.HW_LOOPBACK_NEAR, xoff_level=fifo - headroom)
+    queue, sent = card.queue(0), packets(*[8] * (fifo // 16))
+    receiver = RxRing(queue, 1024).start()
+    TxRing(queue, hw.MAX_RING).start().send(*sent)
+    card.machine.wait_until(lambda: receiver.status() & hw.RING_XOFF)
+    assert (fifo - headroom) // 4 <= receiver.fifo_level() <= fifo // 4
+    assert receiver.receive(len(sent)) == sent
