@@ -19,6 +19,7 @@
 /**
  * struct ilkn_ring - the descriptors of one direction of a queue
  * @hw: the card
+ * @dev: its device, for the DMA API
  * @queue: the queue that it was last started on
  * @dir: the direction
  * @slots: the descriptors, followed by the head word
@@ -26,9 +27,12 @@
  * @capacity: RX: each buffer's length as posted, since the card overwrites that
  * @regs: the offset of its register block
  * @size: how many descriptors it has; a power of two
+ * @slot_size: the bytes that each takes
  * @running: whether the card may use it
  * @enabled: it is running, and has not been told to stop, so it takes doorbells
  * @checksum: RX: completions carry a checksum; set while stopped
+ * @hashed: RX: completions carry a hash; likewise
+ * @packed: its buffers hold records; see records.h
  * @stamped: RX: each slot has a second half, for a struct ilkn_rx_stamp
  * @last_number: RX: the number of the latest completion that was seen
  * @next: the oldest descriptor that the owner has not finished with
@@ -40,6 +44,7 @@
  */
 struct ilkn_ring {
 	struct ilkn_hw *hw;
+	struct device *dev;
 	struct ilkn_hw_queue *queue;
 	enum ilkn_dir dir;
 	void *slots;
@@ -47,9 +52,12 @@ struct ilkn_ring {
 	u32 *capacity;
 	u32 regs;
 	u32 size;
+	u32 slot_size;
 	bool running;
 	bool enabled;
 	bool checksum;
+	bool hashed;
+	bool packed;
 	bool stamped;
 	u64 last_number;
 	u16 next;
@@ -58,50 +66,14 @@ struct ilkn_ring {
 	u16 tail;
 };
 
-/**
- * struct ilkn_completion - what the card says of a received buffer or packet
- * @time: the card's clock, if ilkn_ring_is_timed()
- * @number: the packet's place among those of all channels, from 1, or 0 if the
- *	card does not say. A gap has that of the packet before it.
- * @len: bytes received
- * @checksum: of the whole packet, if the ring takes checksums
- * @errors: ILKN_DESC_ERRORS bits. Any of them voids the packet, and marks a gap.
- * @buffers: how many buffers this covers. All but the last are full.
- * @eop: whether the packet ends here
- * @user: bits 31:24 of the packet's first burst
- */
-struct ilkn_completion {
-	u64 time;
-	u64 number;
-	u32 len;
-	__sum16 checksum;
-	u16 errors;
-	u16 buffers;
-	bool eop;
-	u8 user;
-};
-
-/**
- * struct ilkn_arrival - when a packet or a gap arrived
- * @real: CLOCK_REALTIME, in nanoseconds
- * @phc: the PTP hardware clock likewise, or 0 if that is not known
- * @number: as in struct ilkn_completion
- */
-struct ilkn_arrival {
-	u64 real;
-	u64 phc;
-	u64 number;
-};
-
-/* For a packet that was received in buffers of one page: the bytes in its @nth */
-static inline u32 ilkn_bytes_in_page(const struct ilkn_completion *packet, u32 nth)
-{
-	return min_t(u32, packet->len - nth * PAGE_SIZE, PAGE_SIZE);
-}
-
 static inline u32 ilkn_ring_index(const struct ilkn_ring *ring, u16 index)
 {
 	return index & (ring->size - 1);
+}
+
+static inline struct ilkn_desc *ilkn_ring_desc(const struct ilkn_ring *ring, u16 index)
+{
+	return ring->slots + ilkn_ring_index(ring, index) * ring->slot_size;
 }
 
 static inline u32 ilkn_ring_used(const struct ilkn_ring *ring)
@@ -119,15 +91,16 @@ static inline bool ilkn_ring_is_stopping(const struct ilkn_ring *ring)
 	return ring->running && !READ_ONCE(ring->enabled);
 }
 
-/* Without a stamp, a completion has room for the time or for a checksum. */
+/* Without a stamp, a completion has room for the time or for the offloads' results. */
 static inline bool ilkn_ring_is_timed(const struct ilkn_ring *ring)
 {
-	return ring->hw->caps.features & ILKN_FEATURE_CLOCK && (ring->stamped || !ring->checksum);
+	return ring->hw->caps.features & ILKN_FEATURE_CLOCK &&
+	       (ring->stamped || !(ring->checksum || ring->hashed));
 }
 
 static inline struct device *ilkn_ring_dev(const struct ilkn_ring *ring)
 {
-	return ilkn_hw_dev(ring->hw);
+	return ring->dev;
 }
 
 static inline enum dma_data_direction ilkn_dma_dir(enum ilkn_dir dir)
@@ -165,6 +138,17 @@ void ilkn_ring_free(struct ilkn_ring *ring);
  * Context: Needs the register lock.
  */
 void ilkn_ring_start(struct ilkn_ring *ring, struct ilkn_hw_queue *queue);
+
+/**
+ * ilkn_ring_set_packed() - choose whether a ring's buffers hold records
+ * @ring: a stopped ring, or to make it packed, an RX ring to which nothing has been posted
+ * @packed: true only on a card with ILKN_FEATURE_PACKED
+ *
+ * A packed RX ring has half as many descriptors, which must be ILKN_MIN_RING or more.
+ *
+ * Context: Needs the register lock.
+ */
+void ilkn_ring_set_packed(struct ilkn_ring *ring, bool packed);
 
 /**
  * ilkn_ring_disable() - tell the card to stop a ring, and do not wait
@@ -208,7 +192,22 @@ void ilkn_ring_stop(struct ilkn_ring *ring);
  *
  * Context: Any.
  */
-void ilkn_ring_post(struct ilkn_ring *ring, dma_addr_t dma, u32 len, u16 flags, u8 user);
+static inline void ilkn_ring_post(struct ilkn_ring *ring, dma_addr_t dma, u32 len, u16 flags,
+				  u8 user)
+{
+	u16 tail = ring->tail;
+	struct ilkn_desc *desc = ilkn_ring_desc(ring, tail);
+
+	if (ring->capacity)
+		ring->capacity[ilkn_ring_index(ring, tail)] = len;
+	*desc = (struct ilkn_desc) {
+		.addr = cpu_to_le64(dma),
+		.len = cpu_to_le32(len),
+		.flags = cpu_to_le16(flags),
+		.user = user,
+	};
+	WRITE_ONCE(ring->tail, tail + 1);
+}
 
 /**
  * ilkn_ring_post_offload() - write the descriptor that starts an offloaded packet
@@ -253,46 +252,6 @@ u16 ilkn_ring_card_head(const struct ilkn_ring *ring);
  * Context: Any.
  */
 void ilkn_ring_update_head(struct ilkn_ring *ring);
-
-/**
- * ilkn_ring_peek() - read and check the completion of the buffer at ring->next
- * @ring: an RX ring that has been started
- * @buffer: where it goes
- *
- * Context: Any.
- * Return: false if there is none yet, or if it raised a fault.
- */
-bool ilkn_ring_peek(struct ilkn_ring *ring, struct ilkn_completion *buffer);
-
-/**
- * ilkn_ring_peek_packet() - the same for a whole packet or gap, from ring->next on
- * @ring: an RX ring that has been started
- * @packet: where it goes; left alone on failure
- *
- * Context: Any.
- * Return: false until all of it has arrived, or if it raised a fault.
- */
-bool ilkn_ring_peek_packet(struct ilkn_ring *ring, struct ilkn_completion *packet);
-
-/**
- * ilkn_ring_arrival() - tell when a packet or a gap arrived
- * @ring: an RX ring, which has not been started again since
- * @completion: from that ring
- *
- * Context: Any.
- * Return: its arrival; the present, if the completion has no time.
- */
-struct ilkn_arrival ilkn_ring_arrival(const struct ilkn_ring *ring,
-				      const struct ilkn_completion *completion);
-
-/**
- * ilkn_ring_stop_arrival() - the same for the gap that stopping a ring leaves
- * @ring: an RX ring that has just been stopped
- *
- * Context: Any.
- * Return: the present.
- */
-struct ilkn_arrival ilkn_ring_stop_arrival(const struct ilkn_ring *ring);
 
 /**
  * ilkn_ring_tx_stamp() - read when a packet left
