@@ -10,11 +10,11 @@ QEMU_OPTION := $(if $(QEMU),--qemu=$(QEMU))
 PYTEST := /usr/bin/python3 -m pytest -c tests/pytest.ini $(QEMU_OPTION)
 LEFTOVERS := '*.o' '*.o.d' '*.ko' '*.mod' '*.mod.c' '.*.cmd' __pycache__
 DELETE_LEFTOVERS := \( $(LEFTOVERS:%=-name % -o) -false \) -prune -exec rm -rf {} +
-LINT_PARTS := driver qemu layers tools scripts docs
+LINT_PARTS := driver qemu layers tools rtl scripts docs
 
 .PHONY: module help demo conform test test-debug test-debug-short test-packages selftests \
 	test-arm64 test-arm64-16k test-backports test-swiotlb test-releases release-check \
-	test-hardware matrix soak bench lint lint-ports \
+	test-hardware test-rtl matrix soak bench lint lint-ports \
 	$(LINT_PARTS:%=lint-%) docs qemu guest-modules clean \
 	packages-conform packages-tools packages-vm packages-test packages-lint
 .DELETE_ON_ERROR:
@@ -39,7 +39,7 @@ help:
 	@echo 'make demo           boot a guest with two cabled cards and send traffic'
 	@echo 'make test           run the tests; TESTS="-k name" passes options to pytest'
 	@echo 'make test-debug     the guest tests and more on the debug kernel; the card with ASan'
-	@echo 'make conform        check a card against the datasheet; takes PCI=ADDRESS or SOCKET=PATH'
+	@echo 'make conform        check a card against the datasheet; takes PCI=, SOCKET= or RTL=yes'
 	@echo 'make test-packages  install the packages in a clean Debian, boot it, and purge'
 	@echo "make selftests      the kernel's own tests, against the channel netdevs"
 	@echo 'make test-arm64     the core of the guest tests, behind an SMMU; also test-backports'
@@ -47,6 +47,7 @@ help:
 	@echo 'make test-swiotlb   the same on x86, with all DMA through bounce buffers'
 	@echo "make test-hardware  the guest tests on cards with hardware's timing; SEED=N varies it"
 	@echo "make test-releases  each release's own tests, with today's tools, driver or card"
+	@echo 'make test-rtl       all the tests of the RTL, of which "make test" runs a part'
 	@echo 'make release-check  all that CI leaves out, which takes hours; logs in build/release-check'
 	@echo 'make matrix         every kernel and architecture, and a fresh Debian 13'
 	@echo 'make soak           traffic under 10000 random faults, on the debug kernel'
@@ -57,6 +58,9 @@ help:
 	@echo 'make docs           the manual, with Sphinx, in build/docs'
 	@echo 'make tools          the programs and libilkn, in build; needs no QEMU'
 	@echo 'make qemu           QEMU with the card, in build/qemu-VERSION'
+	@echo 'make rtl            the RTL under Verilator; takes LANES, QUEUES and FIFO_BYTES'
+	@echo "make synth          the RTL's size in an AMD part; place-and-route gives a clock rate"
+	@echo 'make cable-example  the cable in a simulation; SIMULATOR=icarus or verilator'
 	@echo 'make guest-modules  ilkn.ko for each guest kernel, in build/kernel-VERSION'
 	@echo 'make clean          remove all that was built, but not the shared cache'
 	@echo
@@ -97,7 +101,8 @@ test-debug-short:
 CONFORM := /usr/bin/python3 -B -m pytest tests/conform -q
 conform: $(if $(PCI)$(SOCKET)$(RTL),packages-conform,packages-test)
 ifneq ($(RTL),)
-	@$(MAKE) --no-print-directory rtl $(OUT)/bin/ilkn-card
+	@$(MAKE) --no-print-directory --silent packages-rtl
+	@$(MAKE) --no-print-directory --silent $(RTL_PROGRAM) $(OUT)/bin/ilkn-card
 	@tools/fpga/conform $(RTL_PROGRAM) $(OUT)/bin/ilkn-card $(LANES) $(SEED) $(CONFORM) $(TESTS)
 else ifneq ($(PCI)$(SOCKET),)
 	@$(CONFORM) $${PCI:+"--pci=$$PCI"} $${SOCKET:+"--socket=$$SOCKET"} $(TESTS)
@@ -129,6 +134,9 @@ test-arm64 test-arm64-16k test-backports test-swiotlb: test-%:
 test-arm64 test-arm64-16k: GUEST_OPTIONS = --kernel $*
 test-backports: GUEST_OPTIONS := --kernel backports $(HARDWARE_OPTIONS)
 test-swiotlb: GUEST_OPTIONS := --kernel 6.12 --swiotlb
+
+test-rtl:
+	@$(MAKE) --no-print-directory test TESTS='--whole-rtl tests/fpga $(TESTS)'
 
 test-releases: packages-test
 	@$(PYTEST) tests/releases --whole-releases $(TESTS)
@@ -173,9 +181,9 @@ packages-vm:
 packages-conform:
 	@$(INSTALL_PACKAGES) conform
 packages-test:
-	@$(INSTALL_PACKAGES) tools vm test
+	@$(INSTALL_PACKAGES) tools vm test rtl
 packages-lint:
-	@$(INSTALL_PACKAGES) tools vm test lint
+	@$(INSTALL_PACKAGES) tools vm test rtl lint
 
 clean:
 	rm -rf build Module.symvers modules.order .checkpatch-camelcase.*

@@ -15,22 +15,24 @@ SHORT, HALF = b"8 bytes.", bytes(range(64))
 PAUSE = [idle()] * 64
 DAMAGED, SEQUENCE = hw.DESC_DAMAGED, hw.DESC_SEQUENCE
 OPEN = [burst(0), *data(HALF)]
+UNKNOWN_KINDS = ILLEGAL_WORD, UNKNOWN_WORD = (Word(ILLEGAL, 0),
+                                              Word(CONTROL, 0x3f << 56))
 
 # The words, what channel 0 then receives, whether channel 1 hears of a loss,
 # and the counters that rise
 CASES = {
     "bad CRC24": ([*OPEN, idle(END)._replace(damage=1)],
                   [DAMAGED], True, {"CRC24_ERRORS": 1}),
-    "illegal framing": ([*OPEN, Word(ILLEGAL, 0), idle(END)],
+    "illegal framing": ([*OPEN, ILLEGAL_WORD, idle(END)],
                         [DAMAGED], True, {"FRAMING_ERRORS": 1}),
-    "unknown control word": ([*OPEN, Word(CONTROL, 0x3f << 56), idle(END)],
+    "unknown control word": ([*OPEN, UNKNOWN_WORD, idle(END)],
                              [DAMAGED], True, {"CONTROL_ERRORS": 1}),
     "EOP of 2": ([*OPEN, idle(2)], [DAMAGED], True, {"CONTROL_ERRORS": 1}),
     "data after Idle": (data(HALF), [DAMAGED], True, {"CONTROL_ERRORS": 1}),
     "EOP after Idle": ([idle(END)], [DAMAGED], True, {"CONTROL_ERRORS": 1}),
     "error EOP": ([*OPEN, idle(ERROR)], [hw.DESC_ABORTED], False, {}),
     "EOP with no data": ([*OPEN, burst(0, sop=False), idle(END)],
-                         [DAMAGED], False, {}),
+                         [hw.DESC_ABORTED], False, {}),
     "data without SOP": ([burst(0, sop=False), *data(HALF), idle(END)],
                          [SEQUENCE], False, {"SOP_ERRORS": 1}),
     "over BurstMax": ([*OPEN, *data(SHORT), idle(END)],
@@ -66,8 +68,11 @@ def check(peer, lanes, words, expected, is_loss, counters):
     for ring, middle in zip(rings, (expected, [DAMAGED] * is_loss)):
         wanted = [b"before", *middle, b"after"] * lanes
         assert ring.receive(len(wanted)) == wanted
-    assert errors(peer.card) == {name: count * lanes
-                                 for name, count in counters.items()}
+    counted = errors(peer.card)
+    # A card may also count the CRC24 that follows a word of no known kind.
+    if any(word in UNKNOWN_KINDS for word in words):
+        assert counted.pop("CRC24_ERRORS", 0) in (0, lanes)
+    assert counted == {name: count * lanes for name, count in counters.items()}
 
 
 SETTINGS = {"metaframe": METAFRAME, "burst_max": 64, "burst_short": 48,

@@ -11,7 +11,8 @@ RTL_FILES := $(FPGA)/ilkn_hw.sv $(RTL_SOURCES)
 LANES ?= 4
 QUEUES ?= 8
 # The simulation's FIFOs have the headroom for every transmit mode.
-RTL_PROGRAM = $(FPGA)/$(LANES)-$(QUEUES)-$(or $(FIFO_BYTES),131072)/ilkn-rtl
+RTL_BUILD = $(LANES)-$(QUEUES)-$(or $(FIFO_BYTES),131072)
+RTL_PROGRAM = $(FPGA)/$(if $(filter netlist,$(RTL)),netlist,$(RTL_BUILD))/ilkn-rtl
 SIMULATOR ?= verilator
 
 CABLE_END_SOURCES := tools/fpga/cable/cable_end.c tools/fpga/cable/lane_bits.c \
@@ -22,7 +23,7 @@ BOARD_SOURCES := $(sort $(wildcard tools/fpga/sim/*.c) $(CABLE_END_SOURCES) $(VF
 FPGA_C_SOURCES := $(wildcard tools/fpga/*/*.c)
 
 # Verilator's own make would take a calling make's variables for its own.
-VERILATE := env -u MAKEFLAGS -u CFLAGS -u LDFLAGS verilator -Wall --build -j 0 -MAKEFLAGS --silent
+VERILATE := env -u MAKEFLAGS -u CFLAGS -u LDFLAGS verilator --build -j 0 -MAKEFLAGS --silent
 
 .PHONY: rtl cable-module cable-example synth place-and-route print-rtl-sources \
 	packages-rtl packages-synth
@@ -45,26 +46,37 @@ $(call objects,$(FPGA_C_SOURCES)): PROGRAM_FLAGS += $(GLIB_FLAGS)
 
 rtl: packages-rtl
 	@$(MAKE) --no-print-directory --silent $(RTL_PROGRAM)
+	@echo $(RTL_PROGRAM)
 
-# The folder's name gives the lanes, the queues and the FIFO's size. CABLE_DELAY is that of the
-# socket cable, and PERIOD_BITS lets one cycle stand for a pause of the host.
-parameters = $(join -GLANES= -GQUEUES= -GFIFO_BYTES=,$(subst -, ,$(1))) \
-	-GCABLE_DELAY=384 -GPERIOD_BITS=24
+# CABLE_DELAY is that of the socket cable, and PERIOD_BITS lets one cycle stand for a pause.
+BOARD_PARAMETERS := -GCABLE_DELAY=384 -GPERIOD_BITS=24
+MODEL_FILES := tools/fpga/sim/model.cpp tools/fpga/sim/model.h tools/fpga/fpga.mk
+
+define verilate_model
+@echo '  VERILATE $(@D)'
+@rm -rf $(@D)/model && mkdir -p $(@D)
+@$(VERILATE) --cc --top-module ilkn_card --Mdir $(@D)/model -O3 --output-split 15000 \
+	-CFLAGS -march=native $(1) $(CURDIR)/tools/fpga/sim/model.cpp \
+	-MAKEFLAGS 'OPT_FAST=-O2 model.o Vilkn_card__ALL.a verilated.o verilated_threads.o' >/dev/null
+@cd $(@D)/model && cp Vilkn_card__ALL.a ../model.a && $(AR) rs ../model.a model.o verilated*.o
+endef
+
+# The folder's name gives the lanes, the queues and the FIFO's size.
 .PRECIOUS: $(FPGA)/%/model.a
-$(FPGA)/%/model.a: $(RTL_FILES) tools/fpga/sim/model.cpp tools/fpga/sim/model.h tools/fpga/fpga.mk
-	@echo '  VERILATE $(@D)'
-	@rm -rf $(@D)/model && mkdir -p $(@D)
-	@$(VERILATE) --cc --top-module ilkn_card $(call parameters,$*) --Mdir $(@D)/model \
-		-O3 --output-split 15000 -CFLAGS -march=native \
-		-MAKEFLAGS 'OPT_FAST=-O2 model.o Vilkn_card__ALL.a verilated.o verilated_threads.o' \
-		$(RTL_FILES) $(CURDIR)/tools/fpga/sim/model.cpp >/dev/null
-	@cd $(@D)/model && cp Vilkn_card__ALL.a ../model.a && $(AR) rs ../model.a model.o verilated*.o
+$(FPGA)/%/model.a: $(RTL_FILES) $(MODEL_FILES)
+	$(call verilate_model,-Wall $(RTL_FILES) $(BOARD_PARAMETERS) \
+		$(join -GLANES= -GQUEUES= -GFIFO_BYTES=,$(subst -, ,$*)))
+
+# The same from what Yosys makes of the sources, to show that it reads them as Verilator does
+$(FPGA)/netlist/model.a: $(RTL_FILES) $(MODEL_FILES) | packages-synth
+	@$(PYTHON) -m fpga.synth netlist $(@D) $(RTL_FILES) $(BOARD_PARAMETERS) -GFIFO_BYTES=131072
+	$(call verilate_model,-Wno-lint -Wno-UNOPTFLAT $(@D)/netlist.v)
 
 .SECONDARY: $(call objects,$(BOARD_SOURCES))
 $(FPGA)/%/ilkn-rtl: $(call objects,$(BOARD_SOURCES)) $(FPGA)/%/model.a
 	$(call link,$(SERVER_LIBRARIES) -lstdc++ -pthread)
 
-# One library for both simulators: Verilator links it, and Icarus loads it.
+# Verilator links the first, and Icarus loads the second.
 cable-module: packages-rtl
 	@$(MAKE) --no-print-directory $(FPGA)/libilkn-cable.a $(FPGA)/ilkn_cable.vpi
 
@@ -82,7 +94,7 @@ EXAMPLE := tools/fpga/cable/loopback.sv tools/fpga/cable/ilkn_cable.sv
 $(FPGA)/loopback-verilator: $(EXAMPLE) $(FPGA)/libilkn-cable.a
 	@echo '  VERILATE $@'
 	@rm -f $@
-	@$(VERILATE) --binary --Mdir $@.d -o ../$(@F) $(EXAMPLE) \
+	@$(VERILATE) -Wall --binary --Mdir $@.d -o ../$(@F) $(EXAMPLE) \
 		$(abspath $(FPGA)/libilkn-cable.a) -LDFLAGS '$(GLIB_LIBRARIES)' >/dev/null
 
 $(FPGA)/loopback-icarus: $(EXAMPLE) $(FPGA)/ilkn_cable.vpi
@@ -91,7 +103,7 @@ $(FPGA)/loopback-icarus: $(EXAMPLE) $(FPGA)/ilkn_cable.vpi
 
 cable-example: packages-rtl
 	$(if $(filter verilator icarus,$(SIMULATOR)),,$(error SIMULATOR must be verilator or icarus))
-	@$(MAKE) --no-print-directory $(FPGA)/loopback-$(SIMULATOR) $(OUT)/bin/ilkn-wire >&2
+	@$(MAKE) --no-print-directory --silent $(FPGA)/loopback-$(SIMULATOR) $(OUT)/bin/ilkn-wire
 	@tools/fpga/cable/run-example $(FPGA)/loopback-$(SIMULATOR) $(OUT)/bin/ilkn-wire
 
 SYNTH = $(PYTHON) -m fpga.synth $(1) $(FPGA)/$(1) $(RTL_FILES) \

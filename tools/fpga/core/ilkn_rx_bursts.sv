@@ -148,8 +148,8 @@ module ilkn_rx_bursts #(
       rx_beat.words <= is_oversize ? 4'd0 : beat_words;
       rx_beat.eop <= beat_eop != '0;
       rx_beat.padding <= beat_eop[3] ? -beat_eop[2:0] : 3'd0;
-      rx_beat.aborted <= beat_eop == ilkn::EOP_ERROR;
-      rx_beat.damaged <= is_oversize || beat_eop[3] && words_now == '0;
+      rx_beat.aborted <= beat_eop == ilkn::EOP_ERROR || beat_eop[3] && words_now == '0;
+      rx_beat.damaged <= is_oversize;
       burst_words <= words_now;
       distance <= this_distance;
 

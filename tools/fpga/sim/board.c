@@ -15,6 +15,7 @@
 /* Between two looks at the sockets */
 #define SLICE_CYCLES		32
 #define IDLE_MS			1
+#define STARVED_US		20000
 /* After the last write, DMA or burst. It covers the gaps of a link that is slowed to 1/64. */
 #define BUSY_CYCLES		4096
 /* Twelve of the longest metaframes */
@@ -247,13 +248,19 @@ static gboolean prepare(GSource *source, int *timeout)
 	       (is_busy(board) || g_source_get_time(source) >= board->last_slice + IDLE_MS * 1000);
 }
 
+/*
+ * This source is older than the sockets', and so goes first. Even after a long wait for the CPU, a
+ * register read then finds that a stop or a commit is over, as the datasheet promises.
+ */
 static gboolean dispatch(GSource *source, GSourceFunc callback, void *data)
 {
 	struct board *board = ((struct board_source *)source)->board;
+	int64_t waited = g_source_get_time(source) - board->last_slice;
 
 	catch_up(board);
-	board->last_slice = g_source_get_time(source);
-	run(board, SLICE_CYCLES);
+	run(board, waited > STARVED_US && board->cycles < board->busy_until ? BUSY_CYCLES :
+									    SLICE_CYCLES);
+	board->last_slice = g_get_monotonic_time();
 	return G_SOURCE_CONTINUE;
 }
 

@@ -24,17 +24,15 @@ RESOURCES = {"TRELLIS_COMB": "LUT4s", "TRELLIS_FF": "Flip-flops",
 
 
 def _nextpnr() -> list[str | Path]:
-    """Return its command. It runs on its own release's C library."""
+    """Return its command. It looks for its parts' data only in /usr."""
     root = cache_folder() / "nextpnr-ecp5"
     stamp = root / "unpacked"
     with locked(root):
         if not stamp.exists():
             debian.release(SUITE).unpack_system(["nextpnr-ecp5"], root)
             stamp.touch()
-    libraries = root / "usr/lib/x86_64-linux-gnu"
-    return ["env", f"PYTHONHOME={root}/usr",
-            libraries / "ld-linux-x86-64.so.2", "--library-path", libraries,
-            root / "usr/bin/nextpnr-ecp5"]
+    return ["bwrap", "--die-with-parent", "--dev-bind", "/", "/",
+            "--ro-bind", root / "usr", "/usr", "/usr/bin/nextpnr-ecp5"]
 
 
 def report(design: Design) -> None:
@@ -42,7 +40,9 @@ def report(design: Design) -> None:
     netlist, log, results = (design.folder / name for name in (
         "netlist.json", "nextpnr.log", "results.json"))
     replace(design, sources=[*design.sources, str(HARNESS)]).run(
-        "ilkn_harness", [f"synth_ecp5 -abc9 -nowidelut -json {netlist}"])
+        # The last stage only names the cells, which takes minutes.
+        "ilkn_harness", ["synth_ecp5 -abc9 -nowidelut -run :check",
+                         "blackbox =A:whitebox", f"write_json {netlist}"])
     announce(f"Running nextpnr; the log is {log}")
     run_quietly([*nextpnr, *PART_OPTIONS, "--json", netlist, "--log", log,
                  "--freq", f"{NEEDED_MHZ:.1f}", "--timing-allow-fail",

@@ -6,13 +6,13 @@ import sys
 
 from vm.errors import VmError
 
-from . import c_code, layers, text
+from . import c_code, layers, rtl, text
 from .checks import Checks
 
 PARTS = {"driver": c_code.check_driver, "qemu": c_code.check_qemu,
          "layers": layers.check, "tools": c_code.check_tools,
-         "scripts": text.check_scripts, "docs": text.check_docs,
-         "ports": c_code.check_ports}
+         "rtl": rtl.check, "scripts": text.check_scripts,
+         "docs": text.check_docs, "ports": c_code.check_ports}
 
 
 def main() -> None:
