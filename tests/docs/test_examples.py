@@ -42,7 +42,8 @@ def follow(pytestconfig):
         return text.replace("build/qemu-7.2/", f"{qemu.parent}/")
 
     def follow(page, folder, guest=None):
-        for name in "Makefile", "build", "tests", "tools", "uapi":
+        for name in ("Makefile", "build", "qemu-device", "tests", "tools",
+                     "uapi"):
             (folder / name).symlink_to(CHECKOUT / name)
         with Reader(folder, guest, use_the_qemu_under_test) as reader:
             reports = reader.follow(examples_of(page))

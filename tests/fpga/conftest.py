@@ -42,6 +42,9 @@ def serve(rtl, tmp_path_factory):
 @pytest.fixture
 def player(serve, rtl):
     with ExitStack() as players:
-        yield lambda lanes, program=rtl, **settings: players.enter_context(
-            closing(Player(serve("--listen=cable", program=program), lanes,
-                           **settings)))
+        def start(lanes, *options, program=rtl, **settings):
+            server = serve("--listen=cable", *options, program=program)
+            return players.enter_context(
+                closing(Player(server, lanes, **settings)))
+
+        yield start

@@ -7,6 +7,7 @@ import pytest
 
 from harness.contract import hw
 from served_card import connect
+from vm import products
 from vm.errors import QmpError
 from vm.paths import CHECKOUT
 from vm.steps import run_quietly
@@ -70,10 +71,14 @@ def test_ilkn_vm_boots_it_with_one_lane(rtl):
 
 
 @pytest.mark.timeout(300)
-def test_the_cables_example_under_verilator():
-    """The manual runs it under Icarus."""
-    result = subprocess.run(["make", "-s", "cable-example"], cwd=CHECKOUT,
-                            capture_output=True, text=True)
+@pytest.mark.parametrize("simulator", ["verilator", "icarus"])
+def test_the_cable_carries_out_of_band_signals(simulator):
+    """The manual runs the example with flow control in band."""
+    simulation = f"build/fpga/loopback-{simulator}"
+    products.make(simulation)
+    result = subprocess.run(
+        ["tools/fpga/cable/run-example", simulation, "ilkn-wire",
+         "--out-of-band"], cwd=CHECKOUT, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert "received=1000 received-bad=0" in result.stderr
     assert "the peer has left" in result.stdout

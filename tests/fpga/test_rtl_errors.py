@@ -94,7 +94,8 @@ def test_the_rtl_with_fewer_lanes(player, rtl, name):
 
 @pytest.mark.parametrize("name", CASES)
 def test_the_emulated_card(player, name):
-    check(player(4, BUILD / "bin/ilkn-card", **SETTINGS), 4, *CASES[name])
+    check(player(4, program=BUILD / "bin/ilkn-card", **SETTINGS), 4,
+          *CASES[name])
 
 
 @pytest.mark.parametrize("words", [0, 1, 3])
@@ -108,7 +109,7 @@ def test_bursts_closer_than_any_burst_short_are_a_loss(player, words):
 
 def test_a_fifo_is_xoff_before_its_records_run_out(serve):
     """A full FIFO of 8-byte packets would need four times as many."""
-    card = serve().card()
+    card = serve("--lane-pauses").card()
     fifo = card.read(hw.REG_CAP_FIFO)
     headroom = 32 * card.read(hw.REG_CAP_XOFF_DELAY) + 3 * 264
     card.start(loopback=hw.HW_LOOPBACK_NEAR, xoff_level=fifo - headroom)

@@ -106,9 +106,10 @@ def test_a_cut_lane(guest, port):
                      "the peer reports a fault on its side of lane 1")
     near, far = (ethtool_stats(guest, f"ilkn{end}")
                  for end in (port, 1 - port))
-    assert (near["lane1_word_lock_losses"], near["lane1_scrambler_lock_losses"],
-            near["alignment_losses"], near["lane0_word_lock_losses"],
-            far["lane1_peer_lane_faults"]) == (1, 1, 1, 0, 1)
+    assert [near[name] for name in (
+        "lane1_word_lock_losses", "lane1_scrambler_lock_losses",
+        "alignment_losses", "lane0_word_lock_losses")] == [1, 1, 1, 0]
+    assert far["lane1_peer_lane_faults"] == 1
     guest.fault("ab"[port], "cut=none")
     assert_gaps_are_announced(streams)
 
@@ -174,7 +175,7 @@ def test_a_reset_under_traffic(guest, port):
 @slow
 def test_rmmod_under_traffic(guest):
     add_hosts(guest, 1)
-    flood = guest.spawn("exec ip netns exec ns0 ping -f -l 32 -s 1400 10.0.1.2")
+    flood = guest.spawn("exec ip netns exec ns0 ping -fl32 -s1400 10.0.1.2")
     eventually(lambda: link(guest, 1)["counters"]["rx_bursts"] > 1000)
     assert flood.running
     guest.run("rmmod ilkn")

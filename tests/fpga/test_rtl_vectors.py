@@ -76,7 +76,8 @@ def test_the_cookbooks_scripted_faults(player):
 
 
 @pytest.mark.builds("lanes=4", "lanes=1")
-def test_short_packets_with_no_pause_between_them(player, rtl):
+@pytest.mark.parametrize("options", [[], ["--lane-pauses"]], ids=str)
+def test_short_packets_with_no_pause_between_them(player, rtl, options):
     """The RTL's own transmitter leaves gaps between such packets."""
     lanes = int(rtl.parent.name[0])
     data = packets(*range(1, 100), *[33] * 300, *[1] * 300, *[257] * 40)
@@ -84,7 +85,7 @@ def test_short_packets_with_no_pause_between_them(player, rtl):
     dump = wire("encode", f"--lanes={lanes}", "--metaframe=256", text="".join(
         f"{channel} {packet.hex()}\n"
         for channel, packet in zip(channels, data))).stdout
-    peer = player(lanes, metaframe=256)
+    peer = player(lanes, *options, metaframe=256)
     rings = [peer.card.receiver(channel) for channel in range(3)]
     peer.play(rows_of(dump))
 

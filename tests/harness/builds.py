@@ -44,6 +44,7 @@ def _build_for(items: list[pytest.Item], config: pytest.Config) -> None:
     for properties in sorted({item.callspec.params["rtl"] for item in items
                               if "rtl" in getattr(item, "fixturenames", ())}):
         products.build_rtl(parse_properties(properties))
+        products.make("build/fpga/loopback-icarus")
 
 
 @pytest.hookimpl(tryfirst=True)

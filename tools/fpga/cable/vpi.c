@@ -21,12 +21,13 @@ static PLI_INT32 call_open(PLI_BYTE8 *data)
 {
 	vpiHandle call = vpi_handle(vpiSysTfCall, NULL), arguments = vpi_iterate(vpiArgument, call);
 	int lanes = value_of(vpi_scan(arguments), vpiIntVal).value.integer;
-	g_autofree char *path = g_strdup(value_of(vpi_scan(arguments), vpiStringVal).value.str);
+	char *path = g_strdup(value_of(vpi_scan(arguments), vpiStringVal).value.str);
 	int listens = value_of(vpi_scan(arguments), vpiIntVal).value.integer;
 	s_vpi_value handle = { .format = vpiIntVal };
 
 	vpi_free_object(arguments);
 	handle.value.integer = ilkn_cable_open(lanes, path, listens);
+	g_free(path);
 	opened = MAX(opened, handle.value.integer + 1);
 	vpi_put_value(call, &handle, NULL, vpiNoDelay);
 	return 0;
@@ -38,7 +39,7 @@ static PLI_INT32 call_cycle(PLI_BYTE8 *data)
 	int handle = value_of(vpi_scan(arguments), vpiIntVal).value.integer;
 	vpiHandle variable = vpi_scan(arguments);
 	s_vpi_value value = value_of(variable, vpiVectorVal);
-	s_vpi_vecval vector[PIN_WORDS];
+	s_vpi_vecval vector[PIN_WORDS] = { };
 	union {
 		struct cable_pins pins;
 		uint32_t words[PIN_WORDS];
@@ -49,7 +50,7 @@ static PLI_INT32 call_cycle(PLI_BYTE8 *data)
 		signals.words[i] = value.value.vector[i].aval;
 	ilkn_cable_cycle(handle, &signals.pins);
 	for (size_t i = 0; i < PIN_WORDS; i++)
-		vector[i] = (s_vpi_vecval){ .aval = signals.words[i] };
+		vector[i].aval = signals.words[i];
 	value.value.vector = vector;
 	vpi_put_value(variable, &value, NULL, vpiNoDelay);
 	return 0;
@@ -65,11 +66,15 @@ static PLI_INT32 close_all(p_cb_data data)
 
 static void register_tasks(void)
 {
-	vpi_register_systf(&(s_vpi_systf_data){ .type = vpiSysFunc, .sysfunctype = vpiIntFunc,
-						.tfname = "$ilkn_cable_open", .calltf = call_open });
-	vpi_register_systf(&(s_vpi_systf_data){ .type = vpiSysTask, .tfname = "$ilkn_cable_cycle",
-						.calltf = call_cycle });
-	vpi_register_cb(&(s_cb_data){ .reason = cbEndOfSimulation, .cb_rtn = close_all });
+	static s_vpi_systf_data open = {
+		.type = vpiSysFunc, .sysfunctype = vpiIntFunc,
+		.tfname = "$ilkn_cable_open", .calltf = call_open,
+	}, cycle = { .type = vpiSysTask, .tfname = "$ilkn_cable_cycle", .calltf = call_cycle };
+	static s_cb_data end = { .reason = cbEndOfSimulation, .cb_rtn = close_all };
+
+	vpi_register_systf(&open);
+	vpi_register_systf(&cycle);
+	vpi_register_cb(&end);
 }
 
 void (*vlog_startup_routines[])(void) = { register_tasks, NULL };

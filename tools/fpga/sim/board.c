@@ -12,6 +12,7 @@
 #define CLASS_NETWORK_OTHER	0x028000
 #define REGISTER_BYTES		(2 * ILKN_QUEUE_BASE)
 #define RESET_CYCLES		4
+#define GEARBOX_CYCLES		23
 /* Between two looks at the sockets */
 #define SLICE_CYCLES		32
 #define IDLE_MS			1
@@ -29,9 +30,33 @@
 /* ilkn_card is built with this PERIOD_BITS. */
 #define MAX_PERIOD_NS		((1 << 24) - 1)
 
+/*
+ * As a gearbox does, each receive lane skips one cycle in GEARBOX_CYCLES, and each a different one.
+ * It is then a word behind the cable, until the last cycle, in which the cable rests.
+ */
+static void drive_lanes(struct board *board, bool cable_rests)
+{
+	static const struct word_time nothing;
+	const struct word_time *now = cable_rests ? &nothing : cable_end_receive(board->cable);
+	unsigned int phase = board->lane_pauses ? board->cycles % GEARBOX_CYCLES : 0;
+	IlknWord words[MODEL_LANES];
+
+	board->in.lane_rx_valid = 0;
+	for (unsigned int lane = 0; lane < board->lanes; lane++) {
+		unsigned int pause = 1 + lane * GEARBOX_CYCLES / MODEL_LANES;
+		bool valid = phase < pause ? now->has_words : phase > pause && board->had_words;
+
+		words[lane] = phase < pause ? now->words[lane] : board->last_words[lane];
+		board->in.lane_rx_valid |= valid << lane;
+		board->last_words[lane] = now->words[lane];
+	}
+	board->had_words = now->has_words;
+	lane_bits_put(board->in.lane_rx_word, words, board->lanes);
+}
+
 static void clock_once(struct board *board)
 {
-	const struct word_time *received = cable_end_receive(board->cable);
+	bool cable_rests = board->lane_pauses && (board->cycles + 1) % GEARBOX_CYCLES == 0;
 	struct outputs *out = &board->out;
 	struct inputs *in = &board->in;
 
@@ -40,9 +65,8 @@ static void clock_once(struct board *board)
 		board->last_dma = board->cycles;
 	}
 
-	in->lane_rx_valid = received->has_words ? (1U << board->lanes) - 1 : 0;
-	lane_bits_put(in->lane_rx_word, received->words, board->lanes);
-	in->lane_tx_ready = cable_end_can_send(board->cable);
+	drive_lanes(board, cable_rests);
+	in->lane_tx_ready = !cable_rests && cable_end_can_send(board->cable);
 	if (in->lane_tx_ready && cable_end_has_peer(board->cable)) {
 		static struct word_time sent;
 
@@ -71,7 +95,7 @@ static void catch_up(struct board *board)
 	int64_t behind = g_get_monotonic_time() * 1000 - board->time_given;
 
 	if (!board->has_simulated_time && !board->is_stopped)
-		board->in.period = (uint64_t)CLAMP(behind, 1, MAX_PERIOD_NS) << PERIOD_FRACTION_BITS;
+		board->in.period = CLAMP(behind, 1, MAX_PERIOD_NS) << PERIOD_FRACTION_BITS;
 }
 
 static void run(struct board *board, unsigned int cycles)
@@ -208,10 +232,11 @@ void board_wake(struct board *board)
 
 void board_set_dma_latency(struct board *board, unsigned int nanoseconds)
 {
+	uint64_t bits = (uint64_t)nanoseconds * board->lane_rate;
 	uint64_t word_time = (uint64_t)ILKN_WORD_BITS * NS_PER_MS;
 
 	board->dma_latency_ns = nanoseconds;
-	board->timing.latency = ((uint64_t)nanoseconds * board->lane_rate + word_time - 1) / word_time;
+	board->timing.latency = (bits + word_time - 1) / word_time;
 }
 
 void board_set_stopped(struct board *board, bool stopped)
@@ -264,6 +289,8 @@ static gboolean dispatch(GSource *source, GSourceFunc callback, void *data)
 	return G_SOURCE_CONTINUE;
 }
 
+static GSourceFuncs source_functions = { .prepare = prepare, .dispatch = dispatch };
+
 struct board *board_new(int seed)
 {
 	struct board *board = g_new0(struct board, 1);
@@ -280,9 +307,13 @@ struct board *board_new(int seed)
 	board->bridge = bridge_new(board->id, NULL, &board->timing);
 	bridge_forbid_dma(board->bridge, true);
 	board->cable = cable_end_new(0, NULL, false, NULL, NULL, NULL);
-	board->lanes = read_register(board, ILKN_REG_CAP_LANES);
 	board->vectors = read_register(board, ILKN_REG_CAP_VECTORS);
 	board->lane_rate = read_register(board, ILKN_REG_CAP_LANE_RATE);
+	board->lanes = read_register(board, ILKN_REG_CAP_LANES);
+	if (board->lanes - 1 >= MODEL_LANES || board->vectors - 1 >= BRIDGE_MAX_VECTORS ||
+	    !board->lane_rate)
+		errx(1, "the card reports %u lanes of %u kbit/s and %u vectors, which cannot be",
+		     board->lanes, board->lane_rate, board->vectors);
 	g_clear_pointer(&board->cable, cable_end_free);
 	g_clear_pointer(&board->bridge, bridge_free);
 	ilkn_cable_init(&board->faults, board->lanes);
@@ -292,7 +323,6 @@ struct board *board_new(int seed)
 bool board_start(struct board *board, const char *cable, bool listens, GError **error)
 {
 	static const struct cable_end_ops cable_ops = { apply_faults, cable_changed };
-	static GSourceFuncs source_functions = { .prepare = prepare, .dispatch = dispatch };
 	const struct function_identity identity = {
 		.name = board->id,
 		.vendor = ILKN_PCI_VENDOR,

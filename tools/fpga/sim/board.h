@@ -13,6 +13,8 @@ struct board {
 	uint64_t serial;
 	/* REG_CLOCK counts word times of 6.5 ns, and not the host's time. */
 	bool has_simulated_time;
+	/* The clock is faster than the lanes, each of which pauses in cycles of its own. */
+	bool lane_pauses;
 
 	const char *id;
 	unsigned int lanes, vectors, lane_rate;
@@ -29,6 +31,8 @@ struct board {
 	struct function *function;
 	struct bridge *bridge;
 	struct cable_end *cable;
+	IlknWord last_words[MODEL_LANES];
+	bool had_words;
 	GSource *source;
 	/* It runs as fast as it can until this cycle, and while it trains, until that one. */
 	uint64_t busy_until, training_until;

@@ -6,7 +6,6 @@
 
 #define PAGE_BYTES		4096
 #define MAX_BURSTS		64
-#define MAX_VECTORS		8
 /* Each channel keeps its share of stalls for this long, so that some last, and some runs do. */
 #define WEATHER_CYCLES		128
 
@@ -48,7 +47,7 @@ struct bridge {
 	unsigned int stalled;		/* a bit for each channel, in this cycle */
 	struct direction reads, writes;
 	struct access access;
-	uint64_t interrupts_due[MAX_VECTORS];
+	uint64_t interrupts_due[BRIDGE_MAX_VECTORS];
 	unsigned int requested, acknowledged;
 	/* The channels that were valid and not ready, and their outputs then */
 	unsigned int waiting;
@@ -181,10 +180,9 @@ static void land(struct bridge *bridge, const struct burst *burst)
 
 	for (unsigned int beat = 0; beat < burst->beats; beat++, start = UINT32_MAX) {
 		uint32_t strobes = burst->strobes[beat], missing = start & ~strobes;
+		bool stops_here = beat == burst->beats - 1 && strobes < (missing & -missing);
 
-		is_one_run &= strobes && !(strobes & ~start) &&
-			      (beat < burst->beats - 1 ? !missing :
-							 !missing || strobes < (missing & -missing));
+		is_one_run &= strobes && !(strobes & ~start) && (!missing || stops_here);
 		bytes += __builtin_popcount(strobes);
 	}
 	check(bridge, is_one_run, "a write's strobes are not one run of bytes from its address");
@@ -257,7 +255,8 @@ static void serve_access(struct bridge *bridge, const struct outputs *out, struc
 	in->s_axil_bready = takes_response && access->is_write;
 	in->s_axil_rready = takes_response && !access->is_write;
 
-	if ((in->s_axil_bready && out->s_axil_bvalid) || (in->s_axil_rready && out->s_axil_rvalid)) {
+	if ((in->s_axil_bready && out->s_axil_bvalid) ||
+	    (in->s_axil_rready && out->s_axil_rvalid)) {
 		check(bridge, !access->needs_address && !access->needs_data,
 		      "a register access is answered before it has been taken");
 		*access = (struct access){ .value = out->s_axil_rdata };

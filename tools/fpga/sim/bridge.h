@@ -10,6 +10,7 @@
 #include "tools/card/vfio/function.h"
 
 #define BRIDGE_MAX_STALLS	90
+#define BRIDGE_MAX_VECTORS	8
 
 struct bridge;
 

@@ -17,7 +17,7 @@
 struct options {
 	char *control, *listen, *connect, *socket;
 	char **settings;
-	gboolean simulated_time;
+	gboolean simulated_time, lane_pauses;
 	int seed;
 };
 
@@ -40,6 +40,8 @@ static struct options parse_options(int argc, char **argv)
 		  "seed the stalls, and the bits that the RTL powers up with", "N" },
 		{ "simulated-time", 0, 0, G_OPTION_ARG_NONE, &options.simulated_time,
 		  "give the card the lanes' time, and not the host's", NULL },
+		{ "lane-pauses", 0, 0, G_OPTION_ARG_NONE, &options.lane_pauses,
+		  "let each lane pause now and then, as a gearbox does", NULL },
 		{ }
 	};
 	GError *error = NULL;
@@ -52,7 +54,7 @@ static struct options parse_options(int argc, char **argv)
 	if (argc != 2)
 		errx(EXIT_UNUSABLE, "give the card's socket; try --help");
 	if (options.listen && options.connect)
-		errx(EXIT_UNUSABLE, "--listen and --connect exclude each other: a card has one cable");
+		errx(EXIT_UNUSABLE, "give --listen or --connect: a card has one cable");
 	if (options.seed < 0 || options.seed == INT_MAX)
 		errx(EXIT_UNUSABLE, "--seed must be from 0 to %d", INT_MAX - 1);
 	options.socket = argv[1];
@@ -66,6 +68,7 @@ static struct board *new_board(const struct options *options)
 
 	board->serial = FIRST_SERIAL + !!options->connect;
 	board->has_simulated_time = options->simulated_time;
+	board->lane_pauses = options->lane_pauses;
 	board_set_dma_latency(board, DEFAULT_LATENCY_NS);
 	for (char **setting = options->settings; setting && *setting; setting++) {
 		g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
@@ -86,12 +89,12 @@ static gboolean quit(void *loop)
 
 int main(int argc, char **argv)
 {
+	GMainLoop *loop = g_main_loop_new(NULL, false);
 	struct options options = parse_options(argc, argv);
-	g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
 	struct board *board = new_board(&options);
-	g_autoptr(GError) error = NULL;
 	struct control *control = NULL;
 	struct server *server = NULL;
+	GError *error = NULL;
 
 	signal(SIGPIPE, SIG_IGN);
 	g_unix_signal_add(SIGINT, quit, loop);
@@ -110,5 +113,6 @@ int main(int argc, char **argv)
 	g_clear_pointer(&control, control_free);
 	g_clear_pointer(&server, server_free);
 	board_free(board);
+	g_main_loop_unref(loop);
 	return error ? EXIT_UNUSABLE : EXIT_SUCCESS;
 }

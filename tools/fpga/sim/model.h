@@ -3,37 +3,33 @@
 #ifndef FPGA_MODEL_H
 #define FPGA_MODEL_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
-#define AXI_BYTES	32
-#define MODEL_LANE_WORDS 9
+#define AXI_BYTES		32
+#define MODEL_LANES		4
+#define MODEL_LANE_WORDS	((67 * MODEL_LANES + 31) / 32)
 
 /* ilkn_card's ports, by their own names */
-#define MODEL_INPUTS(PORT) \
-	PORT(rst) PORT(period) PORT(function_reset) PORT(bus_master) \
-	PORT(s_axil_awaddr) PORT(s_axil_awvalid) PORT(s_axil_wdata) PORT(s_axil_wstrb) \
-	PORT(s_axil_wvalid) PORT(s_axil_bready) PORT(s_axil_araddr) PORT(s_axil_arvalid) \
-	PORT(s_axil_rready) PORT(m_axi_awready) PORT(m_axi_wready) PORT(m_axi_bresp) \
-	PORT(m_axi_bvalid) PORT(m_axi_arready) PORT(m_axi_rresp) PORT(m_axi_rlast) \
-	PORT(m_axi_rvalid) PORT(irq_ack) PORT(lane_tx_ready) PORT(lane_rx_valid)
-#define MODEL_OUTPUTS(PORT) \
-	PORT(dma_active) PORT(link_up) PORT(activity) \
-	PORT(s_axil_awready) PORT(s_axil_wready) PORT(s_axil_bvalid) PORT(s_axil_arready) \
-	PORT(s_axil_rdata) PORT(s_axil_rvalid) PORT(m_axi_awaddr) PORT(m_axi_awlen) \
-	PORT(m_axi_awsize) PORT(m_axi_awburst) PORT(m_axi_awvalid) PORT(m_axi_wstrb) \
-	PORT(m_axi_wlast) PORT(m_axi_wvalid) PORT(m_axi_bready) PORT(m_axi_araddr) \
-	PORT(m_axi_arlen) PORT(m_axi_arsize) PORT(m_axi_arburst) PORT(m_axi_arvalid) \
-	PORT(m_axi_rready) PORT(irq_req) PORT(intx)
-#define MODEL_MEMBER(name)	uint64_t name;
-
 struct inputs {
-	MODEL_INPUTS(MODEL_MEMBER)
+	bool rst, function_reset, bus_master, lane_tx_ready;
+	bool s_axil_awvalid, s_axil_wvalid, s_axil_bready, s_axil_arvalid, s_axil_rready;
+	bool m_axi_awready, m_axi_wready, m_axi_bvalid, m_axi_arready, m_axi_rlast, m_axi_rvalid;
+	uint8_t s_axil_wstrb, m_axi_bresp, m_axi_rresp, irq_ack, lane_rx_valid;
+	uint32_t s_axil_awaddr, s_axil_wdata, s_axil_araddr;
+	uint64_t period;
 	uint8_t m_axi_rdata[AXI_BYTES];
 	uint32_t lane_rx_word[MODEL_LANE_WORDS];
 };
 
 struct outputs {
-	MODEL_OUTPUTS(MODEL_MEMBER)
+	bool dma_active, link_up, activity, intx;
+	bool s_axil_awready, s_axil_wready, s_axil_bvalid, s_axil_arready, s_axil_rvalid;
+	bool m_axi_awvalid, m_axi_wlast, m_axi_wvalid, m_axi_bready, m_axi_arvalid, m_axi_rready;
+	uint8_t m_axi_awlen, m_axi_awsize, m_axi_awburst, m_axi_arlen, m_axi_arsize, m_axi_arburst;
+	uint8_t irq_req;
+	uint32_t s_axil_rdata, m_axi_wstrb;
+	uint64_t m_axi_awaddr, m_axi_araddr;
 	uint8_t m_axi_wdata[AXI_BYTES];
 	uint32_t lane_tx_word[MODEL_LANE_WORDS];
 };

@@ -10,7 +10,7 @@ from vm.errors import BuildError
 from .yosys import Design
 
 # For each resource, its cells and how much of it each one takes
-RESOURCES = {
+RESOURCES: dict[str, dict[str, float]] = {
     "LUTs as logic": {r"LUT[1-6]|INV": 1},
     "LUTs as memory": {r"RAM(32M16|64M8|32X16DR8|64X8SW|256X1D|512X1S)": 8,
                        r"RAM(32M|64M|128X1D|256X1S)": 4,
