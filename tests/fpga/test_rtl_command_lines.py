@@ -71,7 +71,8 @@ def test_ilkn_vm_boots_it_with_one_lane(rtl):
 
 
 @pytest.mark.timeout(300)
-@pytest.mark.parametrize("simulator", ["verilator", "icarus"])
+@pytest.mark.parametrize("simulator", [
+    pytest.param("verilator", marks=pytest.mark.slow_rtl), "icarus"])
 def test_the_cable_carries_out_of_band_signals(simulator):
     """The manual runs the example with flow control in band."""
     simulation = f"build/fpga/loopback-{simulator}"

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from vm import products, qemu_choice, qemu_sanitized
+from vm import products, qemu_choice, qemu_sanitized, rtl
 from vm.errors import VmError
+from vm.paths import CHECKOUT
 from vm.settings import Settings, parse_properties
 from vm.testing.guest_fixture import settings_of
 
@@ -41,10 +42,12 @@ def _build_for(items: list[pytest.Item], config: pytest.Config) -> None:
             Settings(each.kernel, card_a=each.card_a * each.rtl, kvm=each.kvm,
                      rtl=each.rtl) for each in machines}):
         products.build_for(settings, config.option.qemu)
-    for properties in sorted({item.callspec.params["rtl"] for item in items
-                              if "rtl" in getattr(item, "fixturenames", ())}):
-        products.build_rtl(parse_properties(properties))
-        products.make("build/fpga/loopback-icarus")
+    if builds := {item.callspec.params["rtl"] for item in items
+                  if "rtl" in getattr(item, "fixturenames", ())}:
+        programs = (rtl.program(parse_properties(each)) for each in builds)
+        products.make("packages-rtl")
+        products.make("build/fpga/loopback-icarus", *sorted(
+            str(program.relative_to(CHECKOUT)) for program in programs))
 
 
 @pytest.hookimpl(tryfirst=True)

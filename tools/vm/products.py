@@ -74,7 +74,7 @@ def build(kernel_name: str, qemu_name: str | None,
                      else cross.system_root(architecture)))
 
 
-def build_rtl(properties: tuple[str, ...]) -> Path:
+def _build_rtl(properties: tuple[str, ...]) -> Path:
     """Return the ilkn-rtl of a card with these properties."""
     program = rtl.program(properties)
     if INSTALLED:
@@ -88,7 +88,7 @@ def build_for(settings: Settings, qemu_name: str | None) -> Products:
     """The RTL needs vfio-user, so no QEMU that is built here will do."""
     if not settings.rtl:
         return build(settings.kernel, qemu_name, settings.kvm)
-    program = build_rtl(settings.card_a)
+    program = _build_rtl(settings.card_a)
     if qemu_choice.is_built_here(qemu_name):
         qemu_name = qemu_stock.NAME
     built = build(settings.kernel, qemu_name, settings.kvm)

@@ -16,7 +16,9 @@
 /* Between two looks at the sockets */
 #define SLICE_CYCLES		32
 #define IDLE_MS			1
-#define STARVED_US		20000
+/* The slowest that the clock seems to run after a write, and for how long that holds */
+#define MAX_CYCLE_US		10
+#define MAX_OWED_CYCLES		8192
 /* After the last write, DMA or burst. It covers the gaps of a link that is slowed to 1/64. */
 #define BUSY_CYCLES		4096
 /* Twelve of the longest metaframes */
@@ -135,11 +137,21 @@ static void finish_dma(struct board *board)
 	}
 }
 
+/* However little CPU we have had, a read finds a stop or a commit over in the datasheet's time. */
+static void run_what_is_owed(struct board *board)
+{
+	uint64_t due = (g_get_monotonic_time() - board->last_write_time) / MAX_CYCLE_US;
+
+	while (board->cycles - board->last_write_cycle < MIN(due, MAX_OWED_CYCLES))
+		clock_once(board);
+}
+
 /* As in a real bridge, a wider access becomes several. */
 static uint64_t logic_read(void *logic, uint64_t offset, unsigned int size)
 {
 	unsigned __int128 words = 0;
 
+	run_what_is_owed(logic);
 	for (uint64_t at = offset & ~3; at < offset + size; at += 4)
 		words |= (unsigned __int128)read_register(logic, at) << 8 * (at - (offset & ~3));
 	return words >> 8 * (offset % 4);
@@ -155,6 +167,8 @@ static void logic_write(void *logic, uint64_t offset, unsigned int size, uint64_
 		bridge_start_write(board->bridge, at, words, strobes & 0xf);
 		finish_access(board);
 	}
+	board->last_write_cycle = board->cycles;
+	board->last_write_time = g_get_monotonic_time();
 	board_wake(board);
 }
 
@@ -273,19 +287,13 @@ static gboolean prepare(GSource *source, int *timeout)
 	       (is_busy(board) || g_source_get_time(source) >= board->last_slice + IDLE_MS * 1000);
 }
 
-/*
- * This source is older than the sockets', and so goes first. Even after a long wait for the CPU, a
- * register read then finds that a stop or a commit is over, as the datasheet promises.
- */
 static gboolean dispatch(GSource *source, GSourceFunc callback, void *data)
 {
 	struct board *board = ((struct board_source *)source)->board;
-	int64_t waited = g_source_get_time(source) - board->last_slice;
 
 	catch_up(board);
-	run(board, waited > STARVED_US && board->cycles < board->busy_until ? BUSY_CYCLES :
-									    SLICE_CYCLES);
-	board->last_slice = g_get_monotonic_time();
+	board->last_slice = g_source_get_time(source);
+	run(board, SLICE_CYCLES);
 	return G_SOURCE_CONTINUE;
 }
 

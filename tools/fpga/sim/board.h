@@ -36,8 +36,8 @@ struct board {
 	GSource *source;
 	/* It runs as fast as it can until this cycle, and while it trains, until that one. */
 	uint64_t busy_until, training_until;
-	uint64_t last_dma;
-	int64_t last_slice;		/* on GLib's clock */
+	uint64_t last_dma, last_write_cycle;
+	int64_t last_slice, last_write_time;	/* on GLib's clock */
 	int64_t time_given;		/* to the card, in nanoseconds on that clock */
 	bool is_stopped, had_link, had_intx;
 };
