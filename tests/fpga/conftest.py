@@ -5,10 +5,12 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from rtl_streams import Player
-from served_card import Server
-from vm import rtl as rtl_card
-from vm.settings import parse_properties
+pytest.register_assert_rewrite("card_driver", "card_traffic", "served_card")
+
+from rtl_streams import Player  # noqa: E402
+from served_card import Server  # noqa: E402
+from vm import rtl as rtl_card  # noqa: E402
+from vm.settings import parse_properties  # noqa: E402
 
 
 def pytest_generate_tests(metafunc):
