@@ -95,17 +95,14 @@ package ilkn;
   localparam logic [2:0] WORD_ILLEGAL = 3'd4;
 
   // x^58 + x^39 + 1. Each new bit depends on none of the 38 before it, so 39 are made at once.
-  function automatic logic [38:0] scrambler_feedback(input logic [57:0] state);
-    scrambler_feedback = state[57:19] ^ state[38:0];
+  function automatic logic [57:0] scrambler_next(input logic [57:0] state);
+    logic [38:0] fed_back;
+    fed_back = state[57:19] ^ state[38:0];
+    scrambler_next = {fed_back[32:0], {state[18:0], fed_back[38:33]} ^ fed_back[38:14]};
   endfunction
 
   function automatic logic [63:0] scrambler_output(input logic [57:0] state);
-    scrambler_output = {state, 6'(scrambler_feedback(state) >> 33)};
-  endfunction
-
-  function automatic logic [57:0] scrambler_next(input logic [57:0] state);
-    scrambler_next = {33'(scrambler_feedback(state)),
-                      25'(scrambler_output(state)) ^ 25'(scrambler_feedback(state) >> 14)};
+    scrambler_output = {state, state[57:52] ^ state[38:33]};
   endfunction
 
   // A packet's first byte is lowest on the buses, and highest on the wire.
