@@ -14,6 +14,8 @@ def pytest_addoption(parser):
                      help="run all of each release's guest tests")
     parser.addoption("--whole-rtl", action="store_true",
                      help="run the slow tests of tests/fpga too")
+    parser.addoption("--peers", type=int, default=4, metavar="N",
+                     help="try ilknctl discover against N random peers")
     parser.addoption("--build-only", action="store_true",
                      help="build what the tests need, and run none")
 
@@ -24,6 +26,8 @@ def pytest_configure():
         os.environ["QEMU_SRC"] = os.path.abspath(os.environ["QEMU_SRC"])
     os.environ.setdefault("ILKN_VECTORS",
                           str(CHECKOUT.parent / "shared/vectors"))
+    os.environ.setdefault("ILKN_CAPTURES",
+                          str(CHECKOUT.parent / "shared/captures"))
     os.environ["PATH"] = f"{BUILD / 'bin'}:{os.environ['PATH']}"
 
 

@@ -5,6 +5,9 @@
  * packs records puts many in a page, and any other starts a page for each packet.
  */
 
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
+
 #include "core/memory.h"
 #include "core/tap.h"
 #include "hw/records.h"
@@ -59,7 +62,7 @@ void ilkn_reader_refill(struct ilkn_reader *reader)
 		return;
 
 	while (reader->pages.spare_count && ilkn_ring_room(ring) &&
-	       (reader->has_had_data || !ilkn_ring_used(ring))) {
+	       (reader->posts_all || !ilkn_ring_used(ring))) {
 		struct ilkn_page *page = ilkn_pages_take(&reader->pages, &reader->posted);
 
 		dma_sync_single_for_device(ilkn_ring_dev(ring), page->dma, PAGE_SIZE,
@@ -69,6 +72,19 @@ void ilkn_reader_refill(struct ilkn_reader *reader)
 	if ((u16)(ring->tail - ring->kicked) >= min(reader->pages.count / 4, ILKN_MAX_UNKICKED))
 		ilkn_ring_kick(ring);
 	ilkn_endpoint_want_work(&reader->ep, reader->pages.spare_count);
+}
+
+/*
+ * With its header, a packet of one page takes two. Yet the default queue must hold as many
+ * packets as it does on a card that does not pack. If it cannot grow, it only holds fewer.
+ */
+static void ilkn_reader_double(struct ilkn_reader *reader)
+{
+	struct mem_cgroup *before = set_active_memcg(reader->memcg);
+
+	reader->may_double = false;
+	ilkn_pages_resize(&reader->pages, 2 * ILKN_FILE_PAGES, NULL);
+	set_active_memcg(before);
 }
 
 void ilkn_reader_collect(struct ilkn_reader *reader)
@@ -84,8 +100,10 @@ void ilkn_reader_collect(struct ilkn_reader *reader)
 			dma_sync_single_for_cpu(ilkn_ring_dev(ring), page->dma, buffer.len,
 						DMA_FROM_DEVICE);
 		list_move_tail(&page->node, &reader->filled);
-		reader->has_had_data = true;
+		reader->posts_all = true;
 		ring->next++;
+		if (!buffer.eop && reader->may_double && ring->enabled)
+			ilkn_reader_double(reader);
 	}
 }
 
@@ -292,7 +310,7 @@ static void ilkn_reader_remove(struct ilkn_owner *owner)
 	ilkn_reader_stop(owner);
 	ilkn_endpoint_release(&reader->ep);
 	mutex_lock(&reader->ep.lock);
-	ilkn_pages_resize(&reader->pages, 0);
+	ilkn_pages_resize(&reader->pages, 0, NULL);
 	mutex_unlock(&reader->ep.lock);
 }
 
@@ -319,14 +337,18 @@ struct ilkn_reader *ilkn_reader_open(struct ilkn_channel *chan)
 	ilkn_pages_init(&reader->pages, &reader->ep);
 	INIT_LIST_HEAD(&reader->posted);
 	INIT_LIST_HEAD(&reader->filled);
+	reader->memcg = get_mem_cgroup_from_mm(current->mm);
+	reader->may_double = packed;
 
 	err = ilkn_endpoint_claim(&reader->ep, ILKN_FILE_PAGES * (packed ? 2 : 1)) ?:
-	      ilkn_pages_resize(&reader->pages, ILKN_FILE_PAGES);
+	      ilkn_pages_resize(&reader->pages, ILKN_FILE_PAGES, NULL);
 	if (err) {
 		ilkn_reader_close(reader);
 		return ERR_PTR(err);
 	}
 
+	/* Without flow control, the peer would not wait for more pages */
+	reader->posts_all = !chan->has_tx_entry;
 	ilkn_ring_set_packed(&reader->ep.ring, packed);
 	if (chan->port->running)
 		ilkn_reader_start(&reader->ep.owner);
@@ -337,17 +359,20 @@ void ilkn_reader_close(struct ilkn_reader *reader)
 {
 	if (reader->ep.claimed)
 		ilkn_reader_remove(&reader->ep.owner);
+	mem_cgroup_put(reader->memcg);
 	kfree(reader->batch);
 	kfree_rcu(reader, ep.rcu);
 }
 
-int ilkn_reader_set_depth(struct ilkn_reader *reader, u32 bytes)
+int ilkn_reader_set_pages(struct ilkn_reader *reader, u32 pages, struct list_head *stock)
 {
 	int err = -ENODEV;
 
 	mutex_lock(&reader->ep.lock);
 	if (reader->ep.claimed)
-		err = ilkn_pages_resize(&reader->pages, DIV_ROUND_UP(bytes, PAGE_SIZE));
+		err = ilkn_pages_resize(&reader->pages, pages, stock);
+	if (!err)
+		reader->may_double = false;
 	if (!err && reader->ep.ring.running) {
 		ilkn_reader_collect(reader);
 		ilkn_reader_refill(reader);
