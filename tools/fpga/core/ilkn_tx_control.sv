@@ -38,12 +38,12 @@ module ilkn_tx_control #(
     next_index = index;
     ends = '0;
     for (int i = 0; i < LANES; i++) begin
-      entries = all_xoff ? 16'd0 : calendar[{next_index, 4'd0} +: 16];
+      entries = ilkn::swap_entries(all_xoff ? 16'd0 : calendar[{next_index, 4'd0} +: 16]);
       if (in_control[i]) begin
         words[64*i +: 64] =
             in_words[64*i +: 64] | 64'(next_eop) << ilkn::EOP_BIT |
             64'(next_index == '0 && calendar_words != '0) << ilkn::RESET_CALENDAR_BIT |
-            64'(ilkn::swap_entries(entries)) << ilkn::CALENDAR_BIT;
+            64'(entries) << ilkn::CALENDAR_BIT;
         ends += 2'(next_eop != '0);
         next_eop = '0;
         next_index = next_index >= last_index ? '0 : next_index + 1'b1;
