@@ -11,7 +11,7 @@ module ilkn_round_robin #(
   logic [COUNT-1:0] later, candidates;
 
   always_comb begin
-    later = requests & (~COUNT'(1) << served);
+    later = requests & (~(COUNT'(1)) << served);
     candidates = later != '0 ? later : requests;
     chosen = '0;
     for (int i = COUNT - 1; i >= 0; i--)

@@ -130,7 +130,7 @@ module ilkn_descriptors #(
       is_bad |= len < ilkn_hw::MIN_RX_BUFFER || len[2:0] != '0 || flags != '0 ||
                 desc[ilkn_hw::DESC_USER_BIT +: 8] != '0;
     else
-      is_bad |= len == '0 || (flags & ~16'(ilkn_hw::DESC_EOP)) != '0 ||
+      is_bad |= len == '0 || (flags & ~(16'(ilkn_hw::DESC_EOP))) != '0 ||
                 chain_size > ilkn_hw::MAX_PACKET || !eop && &chain_lengths[owner];
   end
 

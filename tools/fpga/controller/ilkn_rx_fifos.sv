@@ -93,7 +93,7 @@ module ilkn_rx_fifos #(
   assign is_void = has_record && record.errors != '0 && !errors_are_told[out_queue];
   assign taken_next = !taken_to_end ? out_pointer + (POINTER_BITS + 3)'(taken_bytes) :
                       out_errors != '0 ? {record.void_end, 3'd0} :
-                      (record.packet_end + (POINTER_BITS + 3)'(7)) & ~(POINTER_BITS + 3)'(7);
+                      (record.packet_end + (POINTER_BITS + 3)'(7)) & ~((POINTER_BITS + 3)'(7));
   assign taken_pointer = taken_next[POINTER_BITS+2:3];
 
   always_ff @(posedge clk) begin
