@@ -12,6 +12,8 @@ pytest_plugins = ["vm.testing", "harness.builds", "harness.cmocka",
 def pytest_addoption(parser):
     parser.addoption("--whole-releases", action="store_true",
                      help="run all of each release's guest tests")
+    parser.addoption("--whole-rtl", action="store_true",
+                     help="run the slow tests of tests/fpga too")
     parser.addoption("--peers", type=int, default=4, metavar="N",
                      help="try ilknctl discover against N random peers")
     parser.addoption("--build-only", action="store_true",
@@ -27,3 +29,10 @@ def pytest_configure():
     os.environ.setdefault("ILKN_CAPTURES",
                           str(CHECKOUT.parent / "shared/captures"))
     os.environ["PATH"] = f"{BUILD / 'bin'}:{os.environ['PATH']}"
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.option.whole_rtl:
+        slow = [item for item in items if item.get_closest_marker("slow_rtl")]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if item not in slow]

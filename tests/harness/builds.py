@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from vm import products, qemu_choice, qemu_sanitized
+from vm import products, qemu_choice, qemu_sanitized, rtl
 from vm.errors import VmError
+from vm.paths import CHECKOUT
+from vm.settings import Settings, parse_properties
 from vm.testing.guest_fixture import settings_of
 
 # ASan also logs warnings, about QEMU's coroutines.
@@ -35,10 +37,17 @@ def _build_for(items: list[pytest.Item], config: pytest.Config) -> None:
     if any("qemu_binary" in getattr(item, "fixturenames", ())
            for item in items):
         _build_qemu(config)
-    for kernel in sorted({settings.kernel for item in items
-                          if (settings := settings_of(item))}):
-        products.build(kernel, config.option.qemu,
-                       config.option.accel == "kvm")
+    machines = {settings for item in items if (settings := settings_of(item))}
+    for settings in sorted({
+            Settings(each.kernel, card_a=each.card_a * each.rtl, kvm=each.kvm,
+                     rtl=each.rtl) for each in machines}):
+        products.build_for(settings, config.option.qemu)
+    if builds := {item.callspec.params["rtl"] for item in items
+                  if "rtl" in getattr(item, "fixturenames", ())}:
+        programs = (rtl.program(parse_properties(each)) for each in builds)
+        products.make("packages-rtl")
+        products.make("build/fpga/loopback-icarus", *sorted(
+            str(program.relative_to(CHECKOUT)) for program in programs))
 
 
 @pytest.hookimpl(tryfirst=True)
