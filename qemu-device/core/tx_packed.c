@@ -41,7 +41,7 @@ bool ilkn_tx_packed_start_packet(IlknTxRing *tx)
 {
     IlknTxRecords *records = &tx->records;
     struct ilkn_hw_record header;
-    uint32_t length;
+    uint32_t length, padding;
 
     if (!records->left && !start_chain(tx)) {
         return false;
@@ -50,7 +50,8 @@ bool ilkn_tx_packed_start_packet(IlknTxRing *tx)
         return refuse_record(tx);
     }
     /* The last record's padding comes first. */
-    if (!ilkn_tx_ring_take_bytes(tx, &header, -records->packet_len % 8) ||
+    padding = -records->packet_len % 8;
+    if ((padding && !ilkn_tx_ring_take_bytes(tx, &header, padding)) ||
         !ilkn_tx_ring_take_bytes(tx, &header, sizeof(header))) {
         return false;
     }

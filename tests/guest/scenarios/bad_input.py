@@ -7,9 +7,11 @@ import os
 import signal
 import socket
 import struct
+import time
 from errno import E2BIG, EFAULT, EINVAL, ENOTTY, EOPNOTSUPP, ERANGE
 
 import raw_requests as raw
+from batches import GET_DEPTH, SET_DEPTH
 from channel_files import (GET_COUNTERS, GET_INFO, GET_OPTIONS, GET_PACKET,
                            MAX_PACKET, SET_OPTIONS, STRICT, counters, fails,
                            get, in_child, polled, put, read, reader,
@@ -48,8 +50,14 @@ def _kill_a_held_writer(number, send):
             send(tx, _numbered(written[0]))
             written[0] += 1
 
+    def is_held():
+        """There is also a short XOFF while the reader's queue grows."""
+        before = written[0]
+        time.sleep(0.5)
+        return counters(rx)["rx_xoffs"] > xoffs and written[0] == before
+
     child = in_child(flood)
-    until(lambda: counters(rx)["rx_xoffs"] > xoffs)
+    until(is_held)
     _kill(child)
 
     # The channel is free at once, though its packets have not left.
@@ -136,14 +144,15 @@ def _refuse_ioctls():
     tx = writer(1)
     set_options(tx, STRICT, 9)
     before = get(tx, GET_OPTIONS, 8)
-    for bit in (*range(1, 32), *range(40, 128)):
+    for bit in (*range(2, 32), *range(40, 128)):
         fails(EINVAL if bit < 64 else E2BIG, put, tx, SET_OPTIONS,
               (1 << bit).to_bytes(16, "little"))
-    known = GET_INFO, GET_OPTIONS, GET_PACKET, GET_COUNTERS
+    known = GET_INFO, GET_OPTIONS, GET_PACKET, GET_COUNTERS, GET_DEPTH
     for number in range(256):
         if number not in known:
             fails(ENOTTY, get, tx, number, 8)
-        if number not in (SET_OPTIONS, GET_COUNTERS + 1):  # CREATE_RINGS
+        # The second is CREATE_RINGS.
+        if number not in (SET_OPTIONS, GET_COUNTERS + 1, SET_DEPTH):
             fails(ENOTTY, put, tx, number, bytes(8))
     assert get(tx, GET_OPTIONS, 8) == before
     fails(EINVAL, raw.ethtool, "ilkn0", 0x28, 1 << 2)  # ETHTOOL_SPFLAGS

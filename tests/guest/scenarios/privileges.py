@@ -23,10 +23,10 @@ SELF_TEST, OFFLINE, FAILED = 0x1a, 1, 2
 GET_FEATURES, SET_FEATURES = 0x3a, 0x3b
 # ethtool's ioctls that change a netdev alone: rings, moderation, flags
 OWN_SETTINGS = (0x11, 0, 0, 0, 0, 64, 0, 0, 64), (0x0f, 10), (0x28, 2)
-# Those for a whole card: speed, EEPROM, renegotiation, pause, LED, reset,
-# queues and FEC
+# Those for a whole card: speed, EEPROM, renegotiation, pause, LED, reset
+# and FEC
 CARD_SETTINGS = ((0x02,), (0x0c,), (0x09,), (0x13,), (0x1c, 1),
-                 (0x34, 2 ** 32 - 1), (0x3d,), (0x51,))
+                 (0x34, 2 ** 32 - 1), (0x51,))
 DEVLINK_DIAGNOSE = 55
 # Reload; set, recover and test a health reporter; flash
 DEVLINK_CHANGES = 37, 53, 54, 73, 58

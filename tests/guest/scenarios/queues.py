@@ -162,7 +162,7 @@ def flows_stay_in_order_and_gaps_are_counted():
     assert (totals["rx_gaps"], totals["rx_overflows"]) == (rounds // 10, 0)
 
 
-def each_cpu_sends_tcp_on_its_own_queue():
+def each_cpu_sends_tcp_on_its_own_queue(knocks):
     def sent():
         return [int(count) for count in re.findall(r"Sent (\d+)", os.popen(
             "tc -s class show dev ilkn0.1").read())[:2]]
@@ -177,12 +177,12 @@ def each_cpu_sends_tcp_on_its_own_queue():
     for cpu in 0, 1:
         def knock():
             os.sched_setaffinity(0, [cpu])
-            for _ in range(20):
+            for _ in range(knocks):
                 socket.socket().connect_ex(("10.9.0.2", 9))
 
         before = sent()
         in_child(knock)()
-        used.append([after - earlier > 20 * 54
+        used.append([after - earlier > knocks * 54
                      for earlier, after in zip(before, sent())])
     assert sorted(used) == [[False, True], [True, False]]
 

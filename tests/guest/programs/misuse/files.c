@@ -224,13 +224,16 @@ int call_ioctl(void)
 
 	if (error)
 		return error;
-	options.flags = mostly(one_in(4) ? ILKN_OPTION_STRICT : 0);
+	/* Readers and writers here check single packets, at the default depth */
+	options.flags = mostly(one_in(4) ? ILKN_OPTION_STRICT : 0) & ~ILKN_OPTION_BATCH;
 	options.user_byte = below(256);
 	options.reserved[below(3)] = one_in(16);
 
 	/* Another size, direction or number; the magic stays, or it would not be ours */
 	if (one_in(4))
 		command ^= awkward_number() & ~(_IOC_TYPEMASK << _IOC_TYPESHIFT);
+	if (_IOC_NR(command) == _IOC_NR(ILKN_IOC_SET_DEPTH))
+		command = ILKN_IOC_GET_DEPTH;
 	if (command != ILKN_IOC_SET_OPTIONS)
 		argument = room_to_receive(_IOC_SIZE(command));
 	return finish(end, ioctl(fd_of(end), command, argument));

@@ -48,6 +48,8 @@ static int register_memory(struct rings *rings)
 		switch (below(5)) {
 		case 0:
 			setup.flags |= ILKN_RINGS_DMABUF << below(31);
+			if (setup.flags & ILKN_RINGS_PACKED)
+				setup.delay_us = UINT16_MAX + 1;
 			break;
 		case 1:
 			setup.entries = ONE_OF(0, 3, 2 * ILKN_RINGS_MAX_ENTRIES, UINT32_MAX);
