@@ -241,7 +241,7 @@ def test_real_files_are_read_to_their_ends(name, options, samples,
 
 
 @pytest.mark.parametrize("content, cause", [
-    (gzip.compress(b"$date"), "zcat"),
+    (gzip.compress(b"$date", mtime=0), "zcat"),
     (b"PK\3\4" + bytes(40), "export CSV or VCD"),
     (b"GHDLwave\n\x10", "--vcd or --fst"),
     (b'<?xml version="1.0"?>', ".stp"),
