@@ -181,7 +181,7 @@ def _refuse_commands(family):
         fails(EINVAL, lambda: send(flag=0x4000))
         send()
 
-    for command in (0, raw.LINK_CHANGE_NTF, raw.NODE_DEL + 1, 255):
+    for command in (0, raw.LINK_CHANGE_NTF, raw.SNAPSHOT_GET + 1, 255):
         fails(EOPNOTSUPP, family, command, port)
     fails(EINVAL, lambda: family(raw.LINK_GET, port, flags=raw.DUMP))
     fails(EINVAL,
