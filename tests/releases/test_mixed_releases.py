@@ -104,18 +104,20 @@ def test_library_keeps_each_symbol_at_its_version(release):
 
 
 def test_shortened_commands_keep_their_meaning(release):
-    def commands(build, *words):
-        text = subprocess.run([build / "bin/ilknctl", *words, "help"],
+    def help_of(build, *words):
+        return subprocess.run([build / "bin/ilknctl", *words, "help"],
                               capture_output=True, text=True).stdout
-        return set(re.findall(r"^  ([a-z]+)\b.*\n {6}\S", text, re.MULTILINE))
+
+    def meaning(build, word):
+        return re.findall(r"ilknctl ([a-z]+)", help_of(build, word))[:1]
 
     released = check_out(release) / "build"
-    meanings = {name[:length]: commands(released, name[:length])
-                for name in commands(released)
-                for length in range(1, len(name))}
-    assert meanings["d"] == {"diagnose"}
-    for word, meaning in meanings.items():
-        assert not meaning or meaning == commands(BUILD, word), word
+    names = re.findall(r"^  ([a-z]+)", help_of(released), re.MULTILINE)
+    meanings = {name[:length]: meaning(released, name[:length])
+                for name in names for length in range(1, len(name))}
+    assert meanings["d"] == ["diagnose"]
+    for word, before in meanings.items():
+        assert not before or before == meaning(BUILD, word), word
 
 
 def is_listening(path):
