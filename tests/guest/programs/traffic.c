@@ -25,6 +25,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -158,7 +159,9 @@ static int open_netdev(const char *name, bool sending)
 		.sll_ifindex = (int)if_nametoindex(name),
 	};
 	int fd = socket(AF_PACKET, SOCK_RAW | SOCK_NONBLOCK, 0);
-	int room = sending ? 256 << 10 : 128 << 20;
+	/* Nothing holds a netdev's sender while its receiver waits for the CPU */
+	long affordable = sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE) / 8;
+	int room = sending ? 256 << 10 : (int)MIN(128 << 20, affordable);
 
 	if (fd < 0 || !address.sll_ifindex ||
 	    setsockopt(fd, SOL_SOCKET, sending ? SO_SNDBUFFORCE : SO_RCVBUFFORCE, &room,
