@@ -48,7 +48,7 @@ help:
 	@echo "make test-hardware  the guest tests on cards with hardware's timing; SEED=N varies it"
 	@echo "make test-releases  each release's own tests, with today's tools, driver or card"
 	@echo 'make test-rtl       all the tests of the RTL, of which "make test" runs a part'
-	@echo 'make release-check  all that CI leaves out, which takes hours; logs in build/release-check'
+	@echo 'make release-check  all that CI leaves out, which takes hours; STEPS="3 7" runs those'
 	@echo 'make matrix         every kernel and architecture, and a fresh Debian 13'
 	@echo 'make soak           traffic under 10000 random faults, on the debug kernel'
 	@echo 'make fuzz           a short run of each fuzzer; FUZZ_SECONDS=600 for a long one'
@@ -142,7 +142,7 @@ test-releases: packages-test
 	@$(PYTEST) tests/releases --whole-releases $(TESTS)
 
 release-check:
-	@tools/scripts/release-check build/release-check
+	@tools/scripts/release-check build/release-check $(STEPS)
 
 matrix: packages-lint
 	@$(INSTALL_PACKAGES) roots

@@ -16,15 +16,16 @@ RUNS_TESTS = re.compile(
     r"\$\(PYTEST\)|\btests/(?!\S*\.mk)|\$\(MAKE\).* (test|\$\(FUZZ)")
 
 
-def release_check(folder, failing=""):
+def release_check(folder, *steps, failing=""):
     """Run it with a make that only notes its arguments, and return those."""
     make, calls = folder / "make", folder / "calls"
     make.write_text(f"""#!/bin/bash
         echo "make ${{*@Q}}" >>'{calls}'
         [ "$2" != '{failing}' ]""")
     make.chmod(0o755)
+    calls.touch()
     result = subprocess.run(
-        [CHECKOUT / "tools/scripts/release-check", folder / "logs"],
+        [CHECKOUT / "tools/scripts/release-check", folder / "logs", *steps],
         env={"PATH": f"{folder}:{os.environ['PATH']}"}, text=True,
         stdout=subprocess.PIPE)
     return result, calls.read_text().splitlines()
@@ -85,3 +86,18 @@ def test_it_goes_on_past_a_failure_and_sums_up(tmp_path):
     assert re.findall("^FAILED .* min +(.*)", result.stdout, re.M) == [
         "make selftests"]
     assert result.stdout.endswith(f"{len(calls) - 1} steps passed, 1 failed\n")
+
+
+def test_chosen_steps_run_alone_and_keep_the_other_logs(tmp_path):
+    _, every = release_check(tmp_path)
+    result, calls = release_check(tmp_path, "1", "12")
+    assert calls[len(every):] == [every[0], every[11]]
+    assert len(list((tmp_path / "logs").iterdir())) == len(every)
+    assert result.stdout.endswith(
+        f"{len(every) - 2} steps were not run\n2 steps passed, 0 failed\n")
+
+
+@pytest.mark.parametrize("step", ["0", "99", "soak"])
+def test_an_unknown_step_runs_nothing(tmp_path, step):
+    result, calls = release_check(tmp_path, "1", step)
+    assert (result.returncode, calls) == (2, [])
