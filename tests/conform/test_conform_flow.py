@@ -199,6 +199,27 @@ def test_the_least_headroom_loses_nothing(card, mode, flow):
     assert card.counter("OVERFLOWS") == 0
 
 
+@section("9.5")
+def test_the_least_headroom_holds_the_shortest_packets(card):
+    """A card may run out of room for their lengths before their bytes."""
+    loop(card)
+    fifo = capability(card, "fifo")
+    configure(card, xoff_level=(fifo - headroom(card)) & ~7)
+    sender, receiver = rings(card, size=1024, buffers=0)
+    byte = card.machine.bus(card.machine.allocate(1))
+
+    def fills():
+        is_full = receiver.status() & hw.RING_XOFF or card.counter("OVERFLOWS")
+        for _ in range(sender.size - sender.outstanding()):
+            sender.put(byte, 1, hw.DESC_EOP)
+        sender.ring_doorbell()
+        return is_full
+
+    card.machine.wait_until(fills, "RING_XOFF is never set")
+    card.settle()
+    assert card.counter("OVERFLOWS") == 0
+
+
 def strand_a_packet(card, control, **settings):
     """Stop channel 0's RX ring while XOFF holds a packet for it."""
     need(card, queues=2, channels=2, calendar=2)
