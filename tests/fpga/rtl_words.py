@@ -6,7 +6,7 @@ from collections import namedtuple
 DATA, CONTROL, ILLEGAL = 1, 2, 3
 SYNC, SKIP = 0x78f678f678f678f6, 0x1e1e1e1e1e1e1e1e
 STATE, HEALTHY_DIAGNOSTIC = 0b001010 << 58, 0b011001 << 58 | 3 << 32
-METAFRAME = 32
+METAFRAME, LOCKING_METAFRAMES = 32, 16
 END, ERROR = 8, 1
 
 # @damage is XORed in after the CRC24 has been taken.
@@ -67,7 +67,7 @@ def _lane(words):
 def encode(words, lanes):
     """Return rows: time for the receiver to lock, the words, and a pause."""
     payload = (METAFRAME - 4) * lanes
-    words = [idle()] * 16 * payload + words
+    words = [idle()] * LOCKING_METAFRAMES * payload + words
     words += [idle()] * (2 * payload - len(words) % payload)
     words = list(_with_crc24(words))
     return list(zip(*(_lane(words[lane::lanes]) for lane in range(lanes))))

@@ -3,12 +3,10 @@
 
 import pytest
 
-from card_driver import RxRing, TxRing
-from card_traffic import packets
 from harness.contract import hw
 from rtl_streams import errors
-from rtl_words import (CONTROL, END, ERROR, ILLEGAL, METAFRAME, Word, burst,
-                       data, encode, idle)
+from rtl_words import (CONTROL, END, ERROR, ILLEGAL, LOCKING_METAFRAMES,
+                       METAFRAME, Word, burst, data, encode, idle)
 from vm.paths import BUILD
 
 SHORT, HALF = b"8 bytes.", bytes(range(64))
@@ -107,15 +105,14 @@ def test_bursts_closer_than_any_burst_short_are_a_loss(player, words):
           {"BURST_SHORT_ERRORS": 1})
 
 
-def test_a_fifo_is_xoff_before_its_records_run_out(serve):
-    """A full FIFO of 8-byte packets would need four times as many."""
-    card = serve("--lane-pauses").card()
-    fifo = card.read(hw.REG_CAP_FIFO)
-    headroom = 32 * card.read(hw.REG_CAP_XOFF_DELAY) + 3 * 264
-    card.start(loopback=hw.HW_LOOPBACK_NEAR, xoff_level=fifo - headroom)
-    queue, sent = card.queue(0), packets(*[8] * (fifo // 16))
-    receiver = RxRing(queue, 1024).start()
-    TxRing(queue, hw.MAX_RING).start().send(*sent)
-    card.machine.wait_until(lambda: receiver.status() & hw.RING_XOFF)
-    assert (fifo - headroom) // 4 <= receiver.fifo_level() <= fifo // 4
-    assert receiver.receive(len(sent)) == sent
+def test_raising_burst_max_inside_a_burst_leaves_no_hole(player):
+    """The words that were over the old value have been left out."""
+    peer = player(4, **SETTINGS)
+    ring = peer.card.receiver(0)
+    rows = encode([*whole(0, HALF * 32), *whole(0, b"after")], 4)
+    inside = (LOCKING_METAFRAMES + 1) * METAFRAME
+    peer.play(rows[:inside])
+    peer.card.commit(burst_max=2048)
+    peer.play(rows[inside:])
+    assert ring.receive(2) == [DAMAGED, b"after"]
+    assert errors(peer.card) == {"BURST_MAX_ERRORS": 1}

@@ -116,7 +116,7 @@ module ilkn_rx_bursts #(
   logic [2:0] waiting_words, waiting_offset;
   logic [3:0] waiting_eop, beat_words, beat_eop;
   logic [12:0] words_before, words_now;
-  logic has_beat, is_last, is_oversize;
+  logic has_beat, is_last, is_oversize, was_oversize;
 
   always_comb begin
     has_beat = has_ended || phase == IN_BURST;
@@ -124,7 +124,8 @@ module ilkn_rx_bursts #(
     beat_words = 4'(waiting_words) + (has_ended ? 4'd0 : 4'(tail_words));
     beat_eop = has_ended ? waiting_eop : tail_eop;
     words_now = words_before + 13'(beat_words);
-    is_oversize = words_now > 13'(burst_max);
+    // A commit that raises BurstMax does not bring back the words that were left out.
+    is_oversize = was_oversize || words_now > 13'(burst_max);
   end
 
   always_ff @(posedge clk) begin
@@ -155,6 +156,7 @@ module ilkn_rx_bursts #(
 
       phase <= next_phase;
       is_first <= starts;
+      was_oversize <= is_oversize && !starts;
       has_ended <= ends_at_once;
       waiting_words <= head_words;
       waiting_offset <= 3'(5 - LANES) + start_at;
