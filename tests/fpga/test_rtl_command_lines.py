@@ -2,11 +2,13 @@
 """ilkn-rtl, "ilkn-vm --rtl" and the cable's example, as users run them."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from card_host import PATIENCE
 from harness.contract import hw
-from served_card import connect
+from served_card import connect, until
 from vm import products
 from vm.errors import QmpError
 from vm.paths import CHECKOUT
@@ -71,6 +73,26 @@ def test_ilkn_vm_boots_it_with_one_lane(rtl):
 
 
 @pytest.mark.timeout(300)
+@pytest.mark.slow_rtl
+@pytest.mark.parametrize("near, far", [
+    ("--listen", "until [ -S cable ]; do sleep 0.1; done; "
+     "exec ilkn-wire peer --echo --connect cable"),
+    ("--connect", "exec ilkn-wire peer --echo --listen cable")],
+    ids=["listen", "connect"])
+def test_ilkn_vm_gives_it_the_users_cable(rtl, tmp_path, near, far):
+    peer = subprocess.Popen(["sh", "-c", far], cwd=tmp_path)
+    try:
+        output = run_quietly([ILKN_VM, "--rtl", near, "cable", "--", "sh",
+                              "-ec", """test ! -e /dev/ilkn1
+            ilknctl perf send ilkn0 1 count 200 > /dev/null &
+            ilknctl perf receive ilkn0 1 count 200"""], tmp_path)
+    finally:
+        peer.kill()
+        peer.wait()
+    assert "gaps 0 missing 0 damaged 0" in output
+
+
+@pytest.mark.timeout(300)
 @pytest.mark.parametrize("simulator", [
     pytest.param("verilator", marks=pytest.mark.slow_rtl), "icarus"])
 def test_the_cable_carries_out_of_band_signals(simulator):
@@ -83,3 +105,18 @@ def test_the_cable_carries_out_of_band_signals(simulator):
     assert result.returncode == 0, result.stderr
     assert "received=1000 received-bad=0" in result.stderr
     assert "the peer has left" in result.stdout
+
+
+def test_a_signal_ends_icarus_while_it_waits_for_a_peer(rtl, tmp_path):
+    simulation = subprocess.Popen(
+        [CHECKOUT / "build/fpga/loopback-icarus", "+cable_listen=cable"],
+        cwd=tmp_path)
+    status = Path(f"/proc/{simulation.pid}/status")
+    try:
+        until((tmp_path / "cable").exists)
+        until(lambda: "(sleeping)" in status.read_text())
+        simulation.terminate()
+        assert simulation.wait(PATIENCE) == 0
+    finally:
+        simulation.kill()
+    assert not (tmp_path / "cable").exists()

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
+#include <errno.h>
 
 #include "cable_end.h"
 #include "cable_module.h"
@@ -23,6 +24,16 @@ static struct cable {
 	bool has_had_peer;
 } cables[MAX_CABLES];
 static int cable_count;
+static bool is_interrupted;
+
+/* Icarus catches signals, and acts on them only once it has its turn again. */
+static int poll_until_signal(GPollFD *fds, unsigned int count, int timeout)
+{
+	int ready = g_poll(fds, count, timeout);
+
+	is_interrupted |= ready < 0 && errno == EINTR;
+	return ready;
+}
 
 int ilkn_cable_open(int lanes, const char *path, int listens)
 {
@@ -39,6 +50,7 @@ int ilkn_cable_open(int lanes, const char *path, int listens)
 		warnx("%s", error->message);
 		return -1;
 	}
+	g_main_context_set_poll_func(NULL, poll_until_signal);
 	cables[cable_count] = (struct cable){ .end = end, .lanes = lanes };
 	return cable_count++;
 }
@@ -68,8 +80,9 @@ void ilkn_cable_cycle(int handle, struct cable_pins *pins)
 
 	if (++cable->cycles % POLL_CYCLES == 0)
 		g_main_context_iteration(NULL, false);
-	while (must_wait(cable))
+	while (must_wait(cable) && !is_interrupted)
 		g_main_context_iteration(NULL, true);
+	is_interrupted = false;
 
 	received = cable_end_receive(cable->end);
 	lane_bits_put(pins->lanes, received->words, cable->lanes);
