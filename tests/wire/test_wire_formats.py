@@ -149,6 +149,25 @@ def test_each_window_of_an_ila_is_read_by_itself():
     assert "sample 39: left out the window" in wire("decode", text=text).stderr
 
 
+def test_windows_that_are_left_out_do_not_flood(lanes):
+    result = wire("decode", text=ila_csv(lanes, window=1), status=1)
+    assert result.stderr.count("left out") == 2
+    assert f"left out {len(lanes['lane0'][1])} windows" in result.stderr
+
+
+def test_a_choice_that_leaves_no_words_is_named(rows, lanes):
+    text = vcd({**lanes, "m_axis_tvalid": (1, [0] * len(rows))})
+    assert "--valid is never high" in wire("decode", text=text,
+                                           status=1).stderr
+    text = vcd(lanes).replace("1!", "0!")
+    assert "--clock never rises" in wire("decode", text=text, status=1).stderr
+
+
+def test_a_packed_array_is_named_without_its_ranges(lanes):
+    text = vcd(as_buses(lanes)).replace("[133:0]", "[1:0][66:0]")
+    assert wire("decode", "--data", "lane", text=text).stdout == PACKETS
+
+
 def test_dumpoff_is_a_break_in_time():
     packets = packet_list(60, 300)
     head, _, body = vcd(raw_words(link(packets, "--lanes", 2), 67)

@@ -2,6 +2,7 @@
 """Short captures, and the search for the wiring."""
 
 import random
+import re
 
 import pytest
 
@@ -75,6 +76,35 @@ def test_a_fault_before_the_first_sync_word_is_found(busy, bit, fault):
     result = decode(rows, status=1)
     assert fault in result.stderr and not lane_map(result)
     assert 1 <= len(set(good) - set(result.stdout.splitlines())) <= 2
+
+
+@pytest.mark.parametrize("first, end", [(1536, 2560), (1, 4500)])
+def test_a_run_of_errors_is_not_the_start_of_the_link(busy, first, end):
+    rows = [list(row) for row in busy[0][first:end]]
+    good = decode(rows).stdout.splitlines()
+    for row in rows[1950 - first:1956 - first]:
+        row[1] ^= 1 << 64
+    result = decode(rows, status=1)
+    assert f":{1951 - first}: lane 1: bits 65:64" in result.stderr
+    assert 1 <= len(set(good) - set(result.stdout.splitlines())) <= 6
+
+
+def test_a_damaged_diagnostic_word_is_not_the_start_of_the_link(busy):
+    rows = [list(row) for row in busy[0][1536:2560]]
+    good = decode(rows).stdout
+    rows[511][1] ^= 0xff << 40
+    assert decode(rows).stdout == good
+
+
+def test_words_that_cannot_be_read_backwards_are_counted(busy):
+    slipped = through_cable(busy[0][1536:2560], skew=[0, 0, 1, 0])
+    restarted = rows_of(encode(""))[:300] + [[0] * 4] * 50 + busy[0]
+    for rows, least in ((busy[0][1536:1936] + slipped[400:], 400),
+                        (restarted, 350)):
+        found = re.search(r"not checked: the first (\d+) words",
+                          decode(rows).stderr)
+        assert found and least <= int(found[1]) < least + 32
+    assert "the first" not in decode([[0] * 4] * 300 + busy[0]).stderr
 
 
 def test_a_capture_with_no_sync_word_says_so(busy):
@@ -200,6 +230,19 @@ def test_idles_do_not_show_that_a_silent_lane_is_spare():
     result = decode([[*row, 0] for row in link("")], status=1)
     assert "lane 4: no signal" in result.stderr
     assert "give 0,1,2,3 as --lane-map" in result.stderr
+
+
+def test_a_burst_that_misses_a_silent_lane_does_not_show_that_it_is_spare():
+    result = decode([[*row[:3], 0] for row in link("1 0102\n")], status=1)
+    assert "lane 3: no signal" in result.stderr
+    result = decode([[*row, 0] for row in link(fixed_packets(2, 40))])
+    assert lane_map(result) == "0,1,2,3"
+
+
+@pytest.mark.parametrize("lanes", ["0,1,2,3,3", "0,1,1"])
+def test_a_lane_map_may_not_repeat_a_lane(lanes):
+    result = decode(link(packet_list(20)), "--lane-map", lanes, status=2)
+    assert "twice" in result.stderr and not result.stdout
 
 
 def test_skew_beyond_a_receivers_reach_is_taken_out():

@@ -87,7 +87,7 @@ static void propose_rx_lanes(struct proposal *proposal, const struct survey *sur
 	if (unusable)
 		remark(proposal, ASK, "rx-lanes", "whether it sends on %s, where there is a signal "
 		       "but no sync word", lane_mask_text(unusable).text);
-	else if (!survey->order.good_bursts || survey->order.verdict == ORDER_NOT_FOUND)
+	else if (!survey->order.has_every_lane || survey->order.verdict == ORDER_NOT_FOUND)
 		remark(proposal, ASK, "rx-lanes", "whether it has more than %u. Only good packets "
 		       "show that none is cut or unconnected.", count);
 	if (survey->skew > LEAST_DESKEW_WORDS * ILKN_WORD_BITS && !survey->card_is_aligned)
@@ -285,7 +285,7 @@ static void propose_calendars(struct proposal *proposal, const struct survey *su
 		set_calendars(proposal, (words - 1) * per_word + 1, words * per_word);
 		remark(proposal, SEEN, "calendar", "in band, with %u to %u entries%s",
 		       (words - 1) * per_word + 1, words * per_word,
-		       survey->order.good_bursts ? "" : " if no lane is missing");
+		       survey->order.has_every_lane ? "" : " if no lane is missing");
 	} else if (entries) {
 		set(proposal, ILKN_A_SETTINGS_FLOW_CONTROL, ILKN_FLOW_CONTROL_OUT_OF_BAND);
 		set_calendars(proposal, entries, entries);

@@ -49,6 +49,15 @@ static void give_hint(const struct monitor *monitor, uint32_t used)
 		      capture->text.name, lane_mask_text(found).text);
 }
 
+static void explain_no_words(const struct capture *capture)
+{
+	bool clock = capture->bus[ROLE_CLOCK].width, valid = capture->bus[ROLE_VALID].width;
+
+	warnx("%s: no lock: the %s has no words%s%s", capture->text.name,
+	      capture->is_word_dump ? "dump" : "capture", clock ? ", or --clock never rises" : "",
+	      valid ? ", or --valid is never high" : "");
+}
+
 void explain_no_lock(const struct monitor *monitor)
 {
 	uint32_t used = ilkn_settings_lane_mask(&monitor->rx.settings);
@@ -56,8 +65,7 @@ void explain_no_lock(const struct monitor *monitor)
 	const char *name = monitor->capture.text.name;
 
 	if (!monitor->word_times) {
-		warnx("%s: no lock: the %s has no words", name,
-		      monitor->capture.is_word_dump ? "dump" : "capture");
+		explain_no_words(&monitor->capture);
 		return;
 	}
 	if (!unlocked)
@@ -73,8 +81,12 @@ void explain_no_lock(const struct monitor *monitor)
 struct name_list list_unchecked(const struct monitor *monitor)
 {
 	struct name_list list = { };
-	char crc32[80];
+	char start[80], crc32[80];
 
+	snprintf(start, sizeof(start), "the first %" PRIu64 " words on each lane",
+		 monitor->words_before_start);
+	if (monitor->words_before_start)
+		name_list_add(&list, ", ", start);
 	snprintf(crc32, sizeof(crc32), "the CRC32 of %" PRIu64 " words on each lane",
 		 monitor->words_without_crc32);
 	if (monitor->words_without_crc32)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Plays a capture into the card's receiver, and reports each fault at its place in the capture. */
 #include <err.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,8 @@
 
 #define IDLES_OF_A_QUIET_LINK	16
 #define METAFRAMES_TO_LOCK	3
+/* Any link that starts within a capture leaves a few in doubt. */
+#define WORDS_OF_A_START	32
 
 __attribute__((format(printf, 2, 3)))
 static void report_fault(struct monitor *monitor, const char *format, ...)
@@ -332,13 +335,32 @@ static void print_notes(struct monitor *monitor, const struct forms *forms)
 	monitor->notes = notes;
 }
 
+/* Lanes in reset hold one value. */
+static bool lanes_moved(const struct wiring *wiring, const struct row *row, const struct row *last)
+{
+	for (unsigned int i = 0; i < wiring->lanes; i++)
+		if (row->word[wiring->lane_map[i]].payload !=
+		    last->word[wiring->lane_map[i]].payload)
+			return true;
+	return false;
+}
+
+static void leave_window_out(struct monitor *monitor, int64_t end)
+{
+	if (!monitor->windows_left_out++)
+		capture_report(&monitor->capture, end,
+			       "left out the window that ends here, as its lanes do not lock");
+}
+
 /* Plays the samples up to the next break in time. */
 static void play_stretch(struct monitor *monitor, struct spool *spool, const struct forms *forms)
 {
 	struct gearbox gearbox = { .spool = spool, .fault = on_signal_fault, .opaque = monitor };
 	uint64_t earlier_words = monitor->word_times, aligned_words = monitor->aligned_word_times;
 	struct wiring *wiring = &monitor->wiring;
+	uint64_t unread = 0;
 	struct deskew deskew;
+	struct row last = { };
 
 	wiring_find(wiring, spool, forms, monitor->options);
 	if (!start_receiver(monitor))
@@ -352,15 +374,20 @@ static void play_stretch(struct monitor *monitor, struct spool *spool, const str
 	for (uint64_t index = 0; deskew_next(&deskew, &monitor->now); index++) {
 		if (wiring->aligned && index == wiring->first_word)
 			lead_in(monitor);
+		if (wiring->aligned && !monitor->receiving) {
+			unread += lanes_moved(wiring, &monitor->now.row, &last);
+			last = monitor->now.row;
+		}
 		take_row(monitor);
 	}
 	deskew_free(&deskew);
+	if (unread > WORDS_OF_A_START)
+		monitor->words_before_start += wiring->first_word;
 
 	if (wiring->aligned)
 		count_unchecked(monitor);
 	else if ((spool->at_break || earlier_words) && monitor->aligned_word_times == aligned_words)
-		capture_report(&monitor->capture, gearbox.position,
-			       "left out the window that ends here, as its lanes do not lock");
+		leave_window_out(monitor, gearbox.position);
 	if (spool->at_break)
 		monitor->ending = "a window ends inside a packet";
 	else if (monitor->capture.is_word_dump)
@@ -404,14 +431,16 @@ int monitor_run(struct monitor *monitor, const struct options *options,
 		return EXIT_UNUSABLE;
 
 	name = monitor->capture.text.name;
+	if (monitor->windows_left_out > 1)
+		warnx("%s: left out %" PRIu64 " windows in all", name, monitor->windows_left_out);
 	if (assembler->skipped_bursts && !monitor->faults)
 		warnx("%s: skipped the rest of packets that began before lock", name);
 	if (!monitor->aligned_word_times) {
 		explain_no_lock(monitor);
 		return EXIT_FAULTS;
 	}
-	if (!ops->tells_unchecked && (monitor->is_short || monitor->wiring.form.descrambled) &&
-	    list_unchecked(monitor).text[0])
+	if (!ops->tells_unchecked && list_unchecked(monitor).text[0] &&
+	    (monitor->is_short || monitor->words_before_start || monitor->wiring.form.descrambled))
 		warnx("%s: not checked: %s", name, list_unchecked(monitor).text);
 	return monitor->faults ? EXIT_FAULTS : EXIT_SUCCESS;
 }

@@ -39,8 +39,10 @@ struct monitor {
 	uint64_t aligned_word_times;
 	uint64_t faults;
 	uint64_t bad_packets;
+	uint64_t windows_left_out;
 	/* Of the stretches of time that were read from their first word on */
 	uint64_t words_without_crc32;	/* on each lane */
+	uint64_t words_before_start;	/* that were passed over, and not just reset */
 	bool has_crc32;
 	bool has_metaframe;
 	bool lacks_sync;

@@ -447,7 +447,7 @@ void parse_options(struct options *options, enum command command, int argc, char
 	} else {
 		IlknSettings link = options->link;
 
-		link.lanes = 1;
+		link.lanes = options->mapped_lanes ?: 1;
 		check_link(&link, ILKN_MAX_LANES);
 	}
 }

@@ -118,7 +118,7 @@ static void find_order(struct wiring *wiring, struct window *window, const struc
 	do {
 		*order = order_find(stripes, wiring->lane_map, wiring->lanes);
 		searched = stripes->data_rows;
-		if (order->verdict == ORDER_CERTAIN && (order->good_bursts || !needs_bursts))
+		if (order->verdict == ORDER_CERTAIN && (order->has_every_lane || !needs_bursts))
 			break;
 		while (stripes->data_rows <= 2 * searched && stripes->rows < MAX_STRIPES &&
 		       window_advance(window)) {
@@ -160,7 +160,8 @@ static void search(struct wiring *wiring, struct window *window, const struct op
 		memcpy(wiring->lane_map, earlier->lane_map, sizeof(wiring->lane_map));
 	}
 	find_order(wiring, window, options, lanes != wanted);
-	if (lanes != wanted && order->good_bursts <= order->faults * BURSTS_FOR_EACH_FAULT) {
+	if (lanes != wanted && (!order->has_every_lane ||
+				order->good_bursts <= order->faults * BURSTS_FOR_EACH_FAULT)) {
 		*wiring = as_given;
 		return;
 	}

@@ -8,6 +8,8 @@
 #define NOISE_WORDS		16
 #define NOISE_ILLEGAL_WORDS	3
 #define TOLERATED_BIT_ERRORS	2
+/* As many as give a receiver word lock */
+#define SOUND_WORDS		64
 
 static bool agree_on_metaframe(const struct lane_lock *locks, struct alignment *alignment)
 {
@@ -65,11 +67,44 @@ static unsigned int words_in_doubt(const uint64_t *bits, unsigned int at, bool i
 	return follows_silence && !ilkn_bits_get_word(bits, at).header ? 1 : NOISE_WORDS;
 }
 
+/* Damage on the way back is the start of the lane, until the words before it prove sound. */
+struct damage {
+	bool is_start;
+	unsigned int words_after;	/* up to the sync word */
+	unsigned int legal_words;	/* in a row, before it */
+	bool has_control_word;		/* among those */
+};
+
+static void suspect_start(struct damage *damage, unsigned int words_after)
+{
+	if (!damage->is_start)
+		*damage = (struct damage) { .is_start = true, .words_after = words_after };
+}
+
+/* Takes a word from before the damage. False if it shows that the scrambler was another. */
+static bool look_past(struct damage *damage, IlknWord word, uint64_t plain)
+{
+	if (!ilkn_word_is_legal(word)) {
+		damage->legal_words = 0;
+		damage->has_control_word = false;
+		return true;
+	}
+	if (++damage->legal_words > NOISE_WORDS && is_control(word)) {
+		if (!(plain & ILKN_CW_BURST_OR_IDLE) && plain != ILKN_SKIP_WORD &&
+		    diagnostic_bit_errors(plain))
+			return false;
+		damage->has_control_word = true;
+	}
+	damage->is_start = damage->legal_words < SOUND_WORDS || !damage->has_control_word;
+	return true;
+}
+
 static unsigned int words_before_sync(const uint64_t *bits, const struct lane_lock *lock,
 				      unsigned int period)
 {
 	unsigned int available = lock->sync_bit / ILKN_WORD_BITS, to_sync_word = 0;
 	uint64_t state = lock->scrambler;
+	struct damage damage = { };
 	bool state_matches = false;
 
 	for (unsigned int back = 1; back <= available; back++) {
@@ -81,23 +116,29 @@ static unsigned int words_before_sync(const uint64_t *bits, const struct lane_lo
 		if (!ilkn_word_is_legal(word))
 			doubt = words_in_doubt(bits, at, lock->inverted);
 		if (doubt)
-			return back - 1 > to_sync_word + doubt ? back - 1 - doubt : to_sync_word;
+			suspect_start(&damage, back - 1 > to_sync_word + doubt ? back - 1 - doubt :
+										 to_sync_word);
 
 		if (position == STATE_POSITION) {
 			state_matches = is_state_word(word, state);
+			damage.is_start &= !state_matches;
 		} else if (position == SYNC_POSITION) {
-			if (!state_matches && !is_sync_word(word))
-				return to_sync_word;
+			if (!state_matches && !is_sync_word(word)) {
+				suspect_start(&damage, to_sync_word);
+				break;
+			}
 			to_sync_word = back;
 		} else {
 			uint64_t plain = ilkn_word_decode(word) ^ scrambler_previous(&state);
 
+			if (damage.is_start && !look_past(&damage, word, plain))
+				break;
 			if (position == period - 1 &&
 			    diagnostic_bit_errors(plain) > TOLERATED_BIT_ERRORS)
-				return to_sync_word;
+				suspect_start(&damage, to_sync_word);
 		}
 	}
-	return available;
+	return damage.is_start ? damage.words_after : available;
 }
 
 static uint64_t scrambler_at(const struct lane_lock *lock, int from_sync, int period)

@@ -24,6 +24,7 @@ struct score {
 	unsigned int calendar_faults;
 	unsigned int good_bursts;
 	unsigned int distinct_crcs;
+	uint32_t steps;		/* bit n: a good burst went on to place n from the one before */
 };
 
 struct search {
@@ -41,6 +42,17 @@ static void count_crc(struct score *score, uint32_t *seen, uint32_t crc)
 		seen[score->distinct_crcs++] = crc;
 }
 
+/* From the Burst word to the word that the walk has reached */
+static uint32_t steps_of_burst(const struct walk *walk)
+{
+	unsigned int lanes = walk->stripes->columns;
+	uint32_t steps = 0;
+
+	for (unsigned int back = 1; back <= ilkn_min(walk->data_words + 1, lanes); back++)
+		steps |= 1U << (walk->place + lanes - back) % lanes;
+	return steps;
+}
+
 static struct score score_of(struct walk walk)
 {
 	uint32_t crcs[DISTINCT_CRCS];
@@ -54,6 +66,8 @@ static struct score score_of(struct walk walk)
 			score.faults++;
 		} else if (in_burst) {
 			score.good_bursts++;
+			if (score.steps != ilkn_low_bits(walk.stripes->columns))
+				score.steps |= steps_of_burst(&walk);
 			/* The same burst on other lanes is a new test of the order. */
 			count_crc(&score, crcs, walk.place << CRC24_BITS |
 						(walk.word & ILKN_CW_CRC24));
@@ -217,6 +231,7 @@ struct lane_order order_find(const struct stripes *stripes, const uint8_t *expec
 	score = whole_score(stripes, order.lane_map);
 	order.good_bursts = score.good_bursts;
 	order.faults = score.faults;
+	order.has_every_lane = score.steps == ilkn_low_bits(stripes->columns);
 	return order;
 }
 

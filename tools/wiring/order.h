@@ -18,6 +18,8 @@ struct lane_order {
 	uint8_t other[ILKN_MAX_LANES];
 	unsigned int good_bursts;		/* with @lane_map */
 	unsigned int faults;
+	/* Good bursts go from each lane to the next, so none is missing in between. */
+	bool has_every_lane;
 };
 
 /* @expected is the order to keep if it fits. If it has other lanes, that is the ascending one. */

@@ -60,7 +60,11 @@ static void take_range(struct variable *variable, const char *name, size_t *leng
 		variable->width = width;
 		variable->low = left < right ? left : right;
 		variable->ascending = left < right;
+		return;
 	}
+	/* A packed array has a range for each dimension. */
+	while (split_range(name, &bare, &left, &right) && left != right)
+		*length = bare;
 }
 
 struct variable *signals_declare(struct signals *signals, struct text *text, const char *name,
