@@ -146,3 +146,21 @@ def test_a_signal_puts_the_set_up_back(guest):
     command.signal(signal.SIGTERM)
     assert "interrupted" in command.wait(check=False).stderr
     assert saved(guest) == before
+
+
+def test_a_signal_ends_an_invitation(guest):
+    before = saved(guest)
+    result = guest.run("""ilknctl discover ilkn0 invite &
+        until ilknctl save ilkn0 | grep -q '^calendar tx .*xon'; do :; done
+        kill $!; wait $!""", check=False)
+    assert "interrupted" in result.stderr and not result.stdout
+    assert saved(guest) == before
+
+
+@pytest.mark.parametrize("words", ["invite | true", "apply > /dev/full"])
+def test_output_that_is_lost_leaves_the_set_up_as_it_was(guest, words):
+    guest.run("ilknctl set ilkn1 metaframe 512")
+    before = saved(guest)
+    result = guest.run(f"ilknctl -j discover ilkn0 {words}", check=False)
+    assert saved(guest) == before
+    assert "cannot write the output" in result.stderr

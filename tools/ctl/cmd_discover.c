@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* discover: a set-up for the peer, from what it sends */
 #include <err.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +21,6 @@ static struct {
 	struct port port;
 	struct setup present;
 	bool must_restore;
-	int stop_fd;
 	struct survey survey;
 	struct probes probes;
 	struct proposal proposal;
@@ -73,6 +73,7 @@ static void try_proposal(enum ilkn_entry_type entry)
 	static struct setup trial;
 	struct calendar *calendar = &trial.calendars[DIRECTION_TX];
 
+	exit_if_stopped();
 	trial = discovery.proposal.setup;
 	trial.rule_count = 0;
 	for (unsigned int i = 0; i < calendar->length; i++)
@@ -106,18 +107,17 @@ static void experiment(void)
 	try_proposal(ILKN_ENTRY_TYPE_XOFF);
 	if (!discovery.survey.metaframe) {
 		/* The card measures it, now that it listens to those lanes */
-		sleep_until(monotonic_seconds() + LISTEN_SECONDS, discovery.stop_fd);
+		sleep_until(monotonic_seconds() + LISTEN_SECONDS, -1);
 		look(false);
 		try_proposal(ILKN_ENTRY_TYPE_XOFF);
 	}
 	if (is_duplex && survey_lacks_calendar(&discovery.survey))
-		probe_out_of_band(port, &discovery.probes, discovery.stop_fd);
+		probe_out_of_band(port, &discovery.probes);
 	if (is_duplex)
-		probe_tx_lanes(port, &settings[ILKN_A_SETTINGS_RX_LANE_MAP], &discovery.probes,
-			       discovery.stop_fd);
+		probe_tx_lanes(port, &settings[ILKN_A_SETTINGS_RX_LANE_MAP], &discovery.probes);
 	propose();
 	try_proposal(ILKN_ENTRY_TYPE_XOFF);
-	probe_settle(port, discovery.stop_fd);
+	probe_settle(port);
 	look(true);
 }
 
@@ -187,6 +187,17 @@ static void print_proposal(void)
 	print_remarks(true, NULL);
 }
 
+static void apply(void)
+{
+	if (fflush(stdout) || ferror(stdout))
+		err(EXIT_USAGE, "cannot write the output");
+	exit_if_stopped();
+	setup_apply(&discovery.port, &discovery.proposal.setup);
+	if (discovery.must_restore)
+		probe_settle(&discovery.port);
+	discovery.must_restore = false;
+}
+
 static void check_port(const struct port *port)
 {
 	if (port->settings.of[ILKN_A_SETTINGS_LOOPBACK].value ||
@@ -215,24 +226,22 @@ int cmd_discover(struct words *words)
 		warnx("warning: %s trains again and advertises XON on every channel for a moment; "
 		      "the packets that the peer sends meanwhile are lost", discovery.port.name);
 	if (invites || applies) {
-		discovery.stop_fd = open_stop_signalfd();
+		defer_stop_signals();
+		/* These would end us in a write, with a trial still loaded */
+		signal(SIGPIPE, SIG_IGN);
+		signal(SIGXFSZ, SIG_IGN);
 		atexit(restore_setup);
 	}
 	if (invites || (applies && !link_is_right()))
 		experiment();
 	if (invites)
 		invite();
+	if (!applies)
+		restore_setup();
 	/* It is worth having even if the driver refuses it */
 	print_proposal();
-
-	if (applies) {
-		setup_apply(&discovery.port, &discovery.proposal.setup);
-		if (discovery.must_restore) {
-			discovery.must_restore = false;
-			probe_settle(&discovery.port, discovery.stop_fd);
-		}
-	}
-	restore_setup();
+	if (applies)
+		apply();
 	survey_free(&discovery.survey);
 	setup_clear(&discovery.present);
 	return 0;

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <err.h>
-#include <poll.h>
-
 #include "tools/wiring/lock.h"
 
 #include "cli.h"
@@ -26,13 +23,10 @@ struct peer_status {
 	bool healthy_link;
 };
 
-static void pause_or_stop(int stop_fd)
+static void pause_or_stop(void)
 {
-	struct pollfd stop = { .fd = stop_fd, .events = POLLIN };
-
-	sleep_until(monotonic_seconds() + POLL_SECONDS, stop_fd);
-	if (poll(&stop, 1, 0) > 0)
-		errx(EXIT_USAGE, "interrupted");
+	sleep_until(monotonic_seconds() + POLL_SECONDS, -1);
+	exit_if_stopped();
 }
 
 /* Returns a count of skip words, of which a sender puts one in each metaframe */
@@ -61,7 +55,7 @@ static uint64_t read_status(const struct port *port, struct peer_status *status)
 }
 
 /* It goes by time on the wire, as that of an emulated card does not follow the clock. */
-static struct peer_status settled_status(const struct port *old_port, int stop_fd)
+static struct peer_status settled_status(const struct port *old_port)
 {
 	struct port port = port_find(old_port->name);
 	uint32_t metaframe = port.settings.of[ILKN_A_SETTINGS_METAFRAME].value ?: 1;
@@ -72,7 +66,7 @@ static struct peer_status settled_status(const struct port *old_port, int stop_f
 	uint64_t at_lock = read_status(&port, &status), now;
 
 	do {
-		pause_or_stop(stop_fd);
+		pause_or_stop();
 		now = read_status(&port, &status);
 		if (!status.locked)
 			at_lock = now;
@@ -81,14 +75,14 @@ static struct peer_status settled_status(const struct port *old_port, int stop_f
 	return status;
 }
 
-void probe_settle(const struct port *port, int stop_fd)
+void probe_settle(const struct port *port)
 {
-	settled_status(port, stop_fd);
+	settled_status(port);
 }
 
 /* The status is empty if the card cannot be set so. */
 static struct peer_status try_tx_lanes(const struct port *port, const struct setting *lane_map,
-				       uint32_t polarity, int stop_fd)
+				       uint32_t polarity)
 {
 	struct setup setup = {};
 
@@ -96,7 +90,7 @@ static struct peer_status try_tx_lanes(const struct port *port, const struct set
 	settings_put(&setup.settings, ILKN_A_SETTINGS_TX_POLARITY, polarity);
 	if (request_try(setup_request(port, &setup), NULL, NULL).error)
 		return (struct peer_status){};
-	return settled_status(port, stop_fd);
+	return settled_status(port);
 }
 
 /*
@@ -104,8 +98,7 @@ static struct peer_status try_tx_lanes(const struct port *port, const struct set
  * what we send to that lane turns the report round. So each trial inverts the lanes that have one
  * bit set in their number, counted from 1, and the changes spell out which lane leads where.
  */
-void probe_tx_lanes(const struct port *port, const struct setting *lane_map, struct probes *probes,
-		    int stop_fd)
+void probe_tx_lanes(const struct port *port, const struct setting *lane_map, struct probes *probes)
 {
 	struct setting all = { .present = true }, found = *lane_map;
 	unsigned int number[ILKN_MAX_LANES] = {};
@@ -115,7 +108,7 @@ void probe_tx_lanes(const struct port *port, const struct setting *lane_map, str
 		all.lanes[all.lane_count] = all.lane_count;
 		all.lane_count++;
 	}
-	straight = try_tx_lanes(port, &all, 0, stop_fd).healthy_lanes;
+	straight = try_tx_lanes(port, &all, 0).healthy_lanes;
 	probes->tried_tx_lanes = true;
 	probes->has_status = straight;
 
@@ -124,7 +117,7 @@ void probe_tx_lanes(const struct port *port, const struct setting *lane_map, str
 
 		for (unsigned int lane = 0; lane < all.lane_count; lane++)
 			inverted |= (lane + 1) & bit ? 1U << lane : 0;
-		healthy = try_tx_lanes(port, &all, inverted, stop_fd).healthy_lanes;
+		healthy = try_tx_lanes(port, &all, inverted).healthy_lanes;
 		probes->has_status |= !!healthy;
 		for_each_lane(healthy ^ straight)
 			number[lane] |= bit;
@@ -141,11 +134,10 @@ void probe_tx_lanes(const struct port *port, const struct setting *lane_map, str
 		probes->tx_polarity |= straight >> rx & 1 ? 0 : 1U << tx;
 	}
 	/* The peer may receive on more lanes than it sends on */
-	probes->found_tx_lanes = try_tx_lanes(port, &found, probes->tx_polarity,
-					      stop_fd).healthy_link;
+	probes->found_tx_lanes = try_tx_lanes(port, &found, probes->tx_polarity).healthy_link;
 }
 
-void probe_out_of_band(const struct port *port, struct probes *probes, int stop_fd)
+void probe_out_of_band(const struct port *port, struct probes *probes)
 {
 	double deadline = monotonic_seconds() + OUT_OF_BAND_SECONDS;
 	struct setup setup = {};
@@ -161,7 +153,7 @@ void probe_out_of_band(const struct port *port, struct probes *probes, int stop_
 	while (!probes->out_of_band_entries && monotonic_seconds() < deadline) {
 		struct link_stats stats;
 
-		pause_or_stop(stop_fd);
+		pause_or_stop();
 		link_stats_get(port, &stats);
 		probes->out_of_band_entries = stats.peer_calendar_period;
 		link_stats_free(&stats);

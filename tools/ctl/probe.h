@@ -20,10 +20,9 @@ struct probes {
 };
 
 /* Waits until the peer has had the time to lock, and to say so */
-void probe_settle(const struct port *port, int stop_fd);
+void probe_settle(const struct port *port);
 /* The receiver must be set for the peer, with @lane_map. */
-void probe_tx_lanes(const struct port *port, const struct setting *lane_map, struct probes *probes,
-		    int stop_fd);
-void probe_out_of_band(const struct port *port, struct probes *probes, int stop_fd);
+void probe_tx_lanes(const struct port *port, const struct setting *lane_map, struct probes *probes);
+void probe_out_of_band(const struct port *port, struct probes *probes);
 
 #endif

@@ -89,6 +89,7 @@ static struct snapshot *fetch(const struct port *port, bool on_data, double seco
 		else if (result.error && result.error != EAGAIN)
 			errx(EXIT_KERNEL, "%s", result.message);
 		sleep_until(monotonic_seconds() + POLL_SECONDS, -1);
+		exit_if_stopped();
 	} while (monotonic_seconds() < deadline);
 	return NULL;
 }

@@ -35,12 +35,10 @@ int milliseconds_until(double deadline)
 	return (int)fmin(fmax(ceil((deadline - monotonic_seconds()) * 1000), 0), INT_MAX);
 }
 
-/* Returns a descriptor that turns readable in place of the signal ending the program */
-int open_stop_signalfd(void)
+static sigset_t stop_signals(void)
 {
 	struct sigaction hangup;
 	sigset_t signals;
-	int fd;
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGINT);
@@ -49,6 +47,30 @@ int open_stop_signalfd(void)
 	sigaction(SIGHUP, NULL, &hangup);
 	if (hangup.sa_handler != SIG_IGN)
 		sigaddset(&signals, SIGHUP);
+	return signals;
+}
+
+/* Until exit_if_stopped() */
+void defer_stop_signals(void)
+{
+	sigset_t signals = stop_signals();
+
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+}
+
+void exit_if_stopped(void)
+{
+	sigset_t signals = stop_signals();
+
+	if (sigtimedwait(&signals, NULL, &(struct timespec){}) > 0)
+		errx(EXIT_USAGE, "interrupted");
+}
+
+/* Returns a descriptor that turns readable in place of the signal ending the program */
+int open_stop_signalfd(void)
+{
+	sigset_t signals = stop_signals();
+	int fd;
 
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	fd = signalfd(-1, &signals, SFD_CLOEXEC);

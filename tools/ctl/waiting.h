@@ -11,6 +11,8 @@
 double monotonic_seconds(void);
 uint64_t realtime_ns(void);
 int milliseconds_until(double deadline);
+void defer_stop_signals(void);
+void exit_if_stopped(void);
 int open_stop_signalfd(void);
 void sleep_until(double deadline, int stop_fd);
 int fsync_with_timeout(int fd, double seconds);
