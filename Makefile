@@ -39,7 +39,7 @@ help:
 	@echo 'make demo           boot a guest with two cabled cards and send traffic'
 	@echo 'make test           run the tests; TESTS="-k name" passes options to pytest'
 	@echo 'make test-debug     the guest tests and more on the debug kernel; the card with ASan'
-	@echo 'make conform        check a card against the datasheet; takes PCI=, SOCKET= or RTL=yes'
+	@echo 'make conform        check a card against the datasheet; takes PCI=, SOCKET= or RTL=yes|netlist'
 	@echo 'make test-packages  install the packages in a clean Debian, boot it, and purge'
 	@echo "make selftests      the kernel's own tests, against the channel netdevs"
 	@echo 'make test-arm64     the core of the guest tests, behind an SMMU; also test-backports'

@@ -9,7 +9,7 @@ package ilkn;
   // The most skew that the receiver corrects, in words
   localparam int DESKEW = 8;
 
-  // ---- The burst interface; see Documentation/hardware/rtl.rst ----
+  // ---- The burst interface; see Documentation/hardware/burst-interface.rst ----
 
   typedef struct packed {
     logic [7:0] channel;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // All that lies between a PCIe bridge and an Interlaken core. ilkn_card describes the parameters
-// and the bridge's side, and Documentation/hardware/rtl.rst the burst interface.
+// and the bridge's side, and Documentation/hardware/burst-interface.rst the other.
 module ilkn_controller #(
   parameter int LANES = 4,
   parameter int QUEUES = 8,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // The soft Interlaken core. All but its lanes is the burst interface, which
-// Documentation/hardware/rtl.rst describes.
+// Documentation/hardware/burst-interface.rst describes.
 module ilkn_core #(
   parameter int LANES = 4,
   parameter int CALENDAR = 256

@@ -350,6 +350,7 @@ bool board_start(struct board *board, const char *cable, bool listens, GError **
 		return false;
 	board->function = function_new(&identity, &function_ops, board);
 	board->bridge = bridge_new(board->id, board->function, &board->timing);
+	bridge_report_write_errors(board->bridge, board->write_errors);
 	bridge_forbid_dma(board->bridge, true);
 	board->time_given = g_get_monotonic_time() * 1000;
 	if (board->has_simulated_time)

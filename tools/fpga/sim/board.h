@@ -15,6 +15,7 @@ struct board {
 	bool has_simulated_time;
 	/* The clock is faster than the lanes, each of which pauses in cycles of its own. */
 	bool lane_pauses;
+	bool write_errors;
 
 	const char *id;
 	unsigned int lanes, vectors, lane_rate;

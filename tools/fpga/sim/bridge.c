@@ -52,7 +52,7 @@ struct bridge {
 	/* The channels that were valid and not ready, and their outputs then */
 	unsigned int waiting;
 	struct outputs earlier;
-	bool dma_is_forbidden;
+	bool dma_is_forbidden, reports_write_errors;
 	const char *last_breach;
 };
 
@@ -171,8 +171,8 @@ static void serve_reads(struct bridge *bridge, const struct outputs *out, struct
 			     out->m_axi_arburst == AXI_INCREMENTING);
 }
 
-/* A PCIe write is one run of bytes, and reports no error. */
-static void land(struct bridge *bridge, const struct burst *burst)
+/* A PCIe write is one run of bytes. Returns false if they did not reach the host's memory. */
+static bool land(struct bridge *bridge, const struct burst *burst)
 {
 	unsigned int first = burst->address % AXI_BYTES, bytes = 0;
 	uint32_t start = UINT32_MAX << first;
@@ -186,8 +186,8 @@ static void land(struct bridge *bridge, const struct burst *burst)
 		bytes += __builtin_popcount(strobes);
 	}
 	check(bridge, is_one_run, "a write's strobes are not one run of bytes from its address");
-	if (is_one_run)
-		function_dma_write(bridge->function, burst->address, burst->data + first, bytes);
+	return is_one_run &&
+	       function_dma_write(bridge->function, burst->address, burst->data + first, bytes);
 }
 
 static void take_beat(struct bridge *bridge, const struct outputs *out)
@@ -216,8 +216,8 @@ static void serve_writes(struct bridge *bridge, const struct outputs *out, struc
 
 	if (!writes->is_answering && writes->answered != writes->moved &&
 	    oldest->due <= bridge->cycle && is_free(bridge, B)) {
-		if (!oldest->failed)
-			land(bridge, oldest);
+		if (!oldest->failed && !land(bridge, oldest))
+			oldest->failed = bridge->reports_write_errors;
 		in->m_axi_bresp = oldest->failed ? AXI_SLAVE_ERROR : AXI_OKAY;
 		writes->is_answering = true;
 	}
@@ -353,6 +353,11 @@ struct bridge *bridge_new(const char *name, struct function *function, struct br
 	bridge->function = function;
 	bridge->timing = timing;
 	return bridge;
+}
+
+void bridge_report_write_errors(struct bridge *bridge, bool reports)
+{
+	bridge->reports_write_errors = reports;
 }
 
 void bridge_free(struct bridge *bridge)

@@ -25,6 +25,8 @@ struct bridge_timing {
 
 struct bridge *bridge_new(const char *name, struct function *function,
 			  struct bridge_timing *timing);
+/* PCIe reports none, but a bridge may refuse a write that is outside its window. */
+void bridge_report_write_errors(struct bridge *bridge, bool reports);
 void bridge_free(struct bridge *bridge);
 
 /*

@@ -17,7 +17,7 @@
 struct options {
 	char *control, *listen, *connect, *socket;
 	char **settings;
-	gboolean simulated_time, lane_pauses;
+	gboolean simulated_time, lane_pauses, write_errors;
 	int seed;
 };
 
@@ -42,6 +42,8 @@ static struct options parse_options(int argc, char **argv)
 		  "give the card the lanes' time, and not the host's", NULL },
 		{ "lane-pauses", 0, 0, G_OPTION_ARG_NONE, &options.lane_pauses,
 		  "let each lane pause now and then, as a gearbox does", NULL },
+		{ "write-errors", 0, 0, G_OPTION_ARG_NONE, &options.write_errors,
+		  "answer a write outside the host's memory with an AXI error", NULL },
 		{ }
 	};
 	GError *error = NULL;
@@ -69,6 +71,7 @@ static struct board *new_board(const struct options *options)
 	board->serial = FIRST_SERIAL + !!options->connect;
 	board->has_simulated_time = options->simulated_time;
 	board->lane_pauses = options->lane_pauses;
+	board->write_errors = options->write_errors;
 	board_set_dma_latency(board, DEFAULT_LATENCY_NS);
 	for (char **setting = options->settings; setting && *setting; setting++) {
 		g_auto(GStrv) parts = g_strsplit(*setting, "=", 2);
