@@ -7,6 +7,7 @@ A release's own guest tests stand for its users' scripts and programs.
 import re
 import subprocess
 import sys
+import tempfile
 from collections import namedtuple
 from pathlib import Path
 
@@ -46,8 +47,15 @@ def todays_tools(tree):
     return folder
 
 
+@pytest.fixture
+def short_path():
+    """Below tmp_path, another pytest's folders are too long for a socket."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield folder
+
+
 @pytest.mark.parametrize("name", MIXES)
-def test_releases_own_tests_pass(release, name, pytestconfig, tmp_path):
+def test_releases_own_tests_pass(release, name, pytestconfig, short_path):
     tree, mix, options = check_out(release), MIXES[name], pytestconfig.option
     today = products.build(KERNEL, options.qemu)
     qemu = today.qemu if mix.card else build_qemu(tree, options.qemu)
@@ -64,7 +72,7 @@ def test_releases_own_tests_pass(release, name, pytestconfig, tmp_path):
         ["env", f"PYTHONPATH={Path(__file__).parent}", sys.executable,
          "-m", "pytest", "-c", tree / "tests/pytest.ini",
          "-p", "replace_parts", f"--kernel={KERNEL}",
-         f"--basetemp={tmp_path}/release", *arguments,
+         f"--basetemp={short_path}/release", *arguments,
          *(f"--deselect=guest/{test}" for test in release.outdated),
          *(f"{tree}/tests/guest/{test}" for test in tests)],
         cwd=CHECKOUT, text=True, stdout=subprocess.PIPE,
