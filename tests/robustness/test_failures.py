@@ -62,7 +62,7 @@ class TestAllocations:
     def test_rx_recovers_when_memory_returns(self, guest):
         run_scenario(guest, "failures", "rx_runs_out_of_memory",
                      code_of(guest, "__page_pool_alloc_pages_slow"),
-                     code_of(guest, "napi_alloc_skb"))
+                     code_of(guest, "add_dma_entry"))
 
 
 @pytest.mark.cards("channels=65536,msix=off")
@@ -71,5 +71,5 @@ class TestAllocations:
 def test_mappings(guest):
     output = run_scenario(guest, "failures", "mappings", timeout=500)
     opens, *others = map(int, output.split())
-    # A file takes 128 pages, and one page's worth may be free only in pieces.
-    assert opens in (127, 128) and others == [63, 63]
+    # A file takes 129 pages, and one page's worth may be free only in pieces.
+    assert opens in (128, 129) and others == [63, 63]

@@ -274,7 +274,7 @@ def mappings():
     _file_works(2)
 
 
-def rx_runs_out_of_memory(page_allocator, skb_allocator):
+def rx_runs_out_of_memory(page_allocator, dma_debug):
     near, far = add_pair(1)
     sh("ilknctl set ilkn0 stall-timeout 60000")
     set_rings(far, 64)
@@ -295,7 +295,8 @@ def rx_runs_out_of_memory(page_allocator, skb_allocator):
     for number in range(150):
         assert receiver.recv(2000) == frame(number, 1000)
 
-    aim(skb_allocator, probability=100)
+    # It also keeps the pages that small packets are copied to.
+    aim(rejected=dma_debug, probability=100)
     for number in range(300):
         sender.send(frame(number))
     until(lambda: statistic(far, "rx_packets")
