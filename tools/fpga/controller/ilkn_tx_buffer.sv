@@ -88,7 +88,7 @@ module ilkn_tx_buffer #(
   always_comb
     for (int i = 0; i < QUEUES; i++)
       has_burst[i] = filled_packets[i] != taken_packets[i] ||
-                     9'(filled_bytes[i] >> 5) - taken_rows[i] >= 9'(burst_max >> 5);
+                     filled_bytes[i][13:5] - taken_rows[i] >= 9'(burst_max[11:5]);
 
   assign left = packet_end - {burst_row, 5'd0};
 

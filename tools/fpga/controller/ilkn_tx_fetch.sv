@@ -57,7 +57,7 @@ module ilkn_tx_fetch #(
   always_comb
     for (int i = 0; i < QUEUES; i++) begin
       is_ready[i] = running[i] && available[i] &&
-                    9'(asked_bytes[i] >> 5) - free_rows[i] <= 9'(MOST_USED_ROWS) &&
+                    asked_bytes[i][13:5] - free_rows[i] <= 9'(MOST_USED_ROWS) &&
                     asked_packets[i] - free_packets[i] != 6'(ilkn::TX_BUFFER_PACKETS);
       busy[i] = reads_asked[i] != reads_done[i];
     end
