@@ -61,8 +61,7 @@ class TestAllocations:
 
     def test_rx_recovers_when_memory_returns(self, guest):
         run_scenario(guest, "failures", "rx_runs_out_of_memory",
-                     code_of(guest, "__page_pool_alloc_pages_slow"),
-                     code_of(guest, "add_dma_entry"))
+                     code_of(guest, "__page_pool_alloc_pages_slow"))
 
 
 @pytest.mark.cards("channels=65536,msix=off")

@@ -274,7 +274,15 @@ def mappings():
     _file_works(2)
 
 
-def rx_runs_out_of_memory(page_allocator, dma_debug):
+def _code_in_driver(function):
+    with open("/proc/kallsyms") as file:
+        rows = [line.split() for line in file if line.endswith("[ilkn]\n")]
+    addresses = {int(address, 16): name for address, _, name, _ in rows}
+    [start] = (at for at, name in addresses.items() if name == function)
+    return start, min(at for at in addresses if at > start)
+
+
+def rx_runs_out_of_memory(page_allocator):
     near, far = add_pair(1)
     sh("ilknctl set ilkn0 stall-timeout 60000")
     set_rings(far, 64)
@@ -296,7 +304,7 @@ def rx_runs_out_of_memory(page_allocator, dma_debug):
         assert receiver.recv(2000) == frame(number, 1000)
 
     # It also keeps the pages that small packets are copied to.
-    aim(rejected=dma_debug, probability=100)
+    aim(_code_in_driver("ilkn_rx_receive"), probability=100)
     for number in range(300):
         sender.send(frame(number))
     until(lambda: statistic(far, "rx_packets")
