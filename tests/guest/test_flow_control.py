@@ -13,6 +13,8 @@ pytestmark = pytest.mark.any_kernel
 
 COUNT = 170
 LENGTHS = (24, 600)
+# No two share a page, so that a reader's queue cannot take them all.
+HELD_LENGTHS = (2100, 2600)
 
 
 @pytest.mark.parametrize("tx_mode", ["interleaved", "packet-finish"])
@@ -24,10 +26,11 @@ def test_stopped_readers_hold_only_their_channels(guest, flow_control,
              "xon-level 1024 xoff-level 2048")
     held = range(3, 256, 16)
     free = [number for number in range(256) if number not in held]
-    stopped = Traffic(guest, "receive", COUNT, nodes(1, held), LENGTHS)
+    stopped = Traffic(guest, "receive", COUNT, nodes(1, held), HELD_LENGTHS)
     running = Traffic(guest, "receive", COUNT, nodes(1, free), LENGTHS)
     stopped.command.signal(signal.SIGSTOP)
-    sender = Traffic(guest, "send", COUNT, nodes(0, range(256)), LENGTHS)
+    sender = Traffic(guest, "send", COUNT, nodes(0, held), HELD_LENGTHS)
+    Traffic(guest, "send", COUNT, nodes(0, free), LENGTHS).finish()
 
     assert running.finish() == flawless(COUNT * len(free))
     assert sender.command.running
