@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """The kernel's own tests, built in the cache from its source."""
 
+from pathlib import Path
+from zlib import crc32
+
 from vm import debian
 from vm.files import locked, make_empty_folder
 from vm.kernel import DEBIAN_RELEASE
@@ -38,13 +41,23 @@ def _mend_libraries(root, folder):
         library.write('NetDrvEpEnv.remote_ifname = "ilkn1.5"\n')
 
 
+def _mend_xskxceiver(folder):
+    # It takes back the buffers of a packet that a batch has cut, but not the
+    # count, and so expects the next packet when it reads them again.
+    source, cut = folder / "bpf/xskxceiver.c", "frags_processed -= nb_frags;"
+    before, after = source.read_text().split(cut)
+    source.write_text(
+        f"{before}{cut} pkt_stream->current_pkt_nb--; pkts_sent--;{after}")
+
+
 def fetch():
     """Return the folder tools/testing/selftests."""
     root = cache_folder() / "selftests"
     folder = root / "tools/testing/selftests"
     archive = root / f"usr/src/{SOURCE_PACKAGE}.tar.xz"
+    stamp = root / f"unpacked-{crc32(Path(__file__).read_bytes()):08x}"
     with locked(root):
-        if not (root / "unpacked").exists():
+        if not stamp.exists():
             make_empty_folder(root)
             debian.release(DEBIAN_RELEASE).unpack([SOURCE_PACKAGE], root)
             run_quietly(["tar", "--extract", "--strip-components=1", "--file",
@@ -52,7 +65,8 @@ def fetch():
                                     for part in PARTS)], root)
             archive.unlink()
             _mend_libraries(root, folder)
-            (root / "unpacked").touch()
+            _mend_xskxceiver(folder)
+            stamp.touch()
         if not (folder / "bpf/xskxceiver").exists():
             run_quietly(["sh", "-ec", BUILD], root)
     return folder
