@@ -22,8 +22,9 @@ HELD_LENGTHS = (2100, 2600)
 @pytest.mark.all_channels
 def test_stopped_readers_hold_only_their_channels(guest, flow_control,
                                                   tx_mode):
+    # XOFF can stop a packet halfway, so the levels are above the longest.
     set_both(guest, f"flow-control {flow_control} tx-mode {tx_mode} "
-             "xon-level 1024 xoff-level 2048")
+             "xon-level 3072 xoff-level 4096")
     held = range(3, 256, 16)
     free = [number for number in range(256) if number not in held]
     stopped = Traffic(guest, "receive", COUNT, nodes(1, held), HELD_LENGTHS)

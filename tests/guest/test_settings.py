@@ -125,20 +125,20 @@ def test_bits_31_to_24_as_channel_and_calendar(guest):
 
 
 def test_xoff_level_bounds_the_fifo(guest):
-    def held_after_xoff(level):
-        set_both(guest, f"xon-level {level // 2} xoff-level {level}")
-        before = channel(guest, 0, 1)["counters"]["tx_bytes"]
-        holder = guest.spawn("exec 3</dev/ilkn1/ch1; "
-                             "exec dd if=/dev/zero of=/dev/ilkn0/ch1 bs=4k")
-        eventually(lambda: not channel(guest, 1, 1)["rx_xon"]
-                   and channel(guest, 0, 1)["counters"]["tx_bytes"] > before)
-        sent = channel(guest, 0, 1)["counters"]["tx_bytes"] - before
-        holder.kill()
-        guest.run("ilknctl channel discard ilkn0 1")
-        return sent - 64 * 4096
+    def sent():
+        return channel(guest, 0, 1)["counters"]["tx_bytes"]
 
     for level in (8192, 131072):
-        assert level - 4096 <= held_after_xoff(level) < level + 32768
+        set_both(guest, f"xon-level {level // 2} xoff-level {level}")
+        at_level = sent() + 64 * 4096 + level
+        holder = guest.spawn("exec 3</dev/ilkn1/ch1; "
+                             "exec dd if=/dev/zero of=/dev/ilkn0/ch1 bs=4k")
+        # A channel that nobody has opened yet is XOFF too.
+        eventually(lambda: sent() >= at_level - 4096
+                   and not channel(guest, 1, 1)["rx_xon"])
+        assert sent() < at_level + 32768
+        holder.kill()
+        guest.run("ilknctl channel discard ilkn0 1")
 
 
 def test_live_changes_lose_nothing(guest):
