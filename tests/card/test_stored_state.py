@@ -18,7 +18,7 @@ from harness.contract import hw
 from vm.paths import BUILD, CHECKOUT
 
 STORED = CHECKOUT / "tests/releases"
-FOLDERS = ["saved-state-1"]
+FOLDERS = ["saved-state-1", "1.1"]
 PROPERTIES = ("lanes=2,channels=16,queues=2,vectors=2,fifo-size=16384,"
               "timing=instant,timing-seed=0")
 MACHINE = ["-machine", "pc-q35-7.2", *device("a", PROPERTIES),

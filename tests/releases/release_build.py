@@ -12,6 +12,7 @@ from vm.files import has_stamp, locked, make_empty_folder, read_sources
 from vm.paths import BUILD, CHECKOUT
 from vm.steps import PARALLEL, run_quietly
 
+PRODUCT = ("Kbuild", "Makefile", "driver", "qemu-device", "tools", "uapi")
 COPY_CARD = """
 import pathlib, sys
 from vm import files, qemu_source
@@ -19,12 +20,18 @@ files.mirror(pathlib.Path(sys.argv[1]), qemu_source.card_files())
 """
 
 
+def git_succeeds(*words):
+    return not subprocess.run(["git", *words], cwd=CHECKOUT,
+                              capture_output=True).returncode
+
+
 def check_out(release):
     """Return the release's tree, with its tools and library built."""
-    if subprocess.run(["git", "cat-file", "-e", release.commit], cwd=CHECKOUT,
-                      capture_output=True).returncode:
+    if not git_succeeds("cat-file", "-e", release.commit):
         pytest.skip(f"git's history lacks release {release.name}: use a full "
                     "clone, or git fetch --unshallow")
+    if git_succeeds("diff", "--quiet", release.commit, "--", *PRODUCT):
+        pytest.skip(f"today's parts are those of release {release.name}")
     tree = BUILD / "releases" / release.name
     stamp = tree / ".commit"
     with locked(tree):

@@ -58,6 +58,15 @@ RELEASES = [
             "test_scenario[6.1-lifetimes-next_reader_starts_clean]":
                 "it expects a packet that a close cut in two to go uncounted",
         }),
+    Release(
+        "1.1", "223271c62cbe2f4bdf26b61605c94d8e7de78318",
+        quick_tests=(
+            "test_ethtool.py::test_channels",
+            "test_ilknctl.py::test_save_and_load",
+            "test_python.py::test_batches",
+            "test_time.py::"
+            "test_sockets_get_hardware_stamps_with_checksum_offload_on",
+        )),
 ]
 
 each_release = pytest.mark.parametrize("release", RELEASES,

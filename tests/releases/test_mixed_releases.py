@@ -41,7 +41,7 @@ def todays_tools(tree):
     """Return a build folder of today's tools, and the release's tests."""
     folder = tree / "mixed"
     make_empty_folder(folder)
-    for name, source in (("bin", BUILD), ("lib", BUILD),
+    for name, source in (("bin", BUILD), ("lib", BUILD), ("python", BUILD),
                          ("tests", tree / "build")):
         (folder / name).symlink_to(source / name)
     return folder
