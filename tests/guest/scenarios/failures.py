@@ -26,7 +26,10 @@ def _read_number(path):
 
 
 def aim(required=None, rejected=(0, 0), depth=STACK_DEPTH, probability=0):
-    """Fail only allocations below the required code, by default the driver."""
+    """Fail only allocations below the required code, by default the driver.
+
+    The injectors outlive a test, so this sets all that any test changes.
+    """
     module = _read_number("/sys/module/ilkn/sections/.text")
     required = required or (module, module + (1 << 20))
     write_file(f"{DEBUG}/fail_page_alloc/min-order", "0")
@@ -34,7 +37,7 @@ def aim(required=None, rejected=(0, 0), depth=STACK_DEPTH, probability=0):
     for injector in INJECTORS:
         for name, value in {
                 "ignore-gfp-wait": 0, "verbose": 0, "times": 1 << 30,
-                "stacktrace-depth": depth,
+                "task-filter": 0, "stacktrace-depth": depth,
                 "require-start": required[0], "require-end": required[1],
                 "reject-start": rejected[0], "reject-end": rejected[1],
                 "probability": probability}.items():

@@ -14,6 +14,7 @@ from bpf import DROP, FRAME, TX, Xsk, attach, to_socket, verdict
 from channel_files import (GET_PACKET, MAX_PACKET, fails, get, pci_folder,
                            polled, read, reader, set_both, set_options, sh,
                            until, write_file, writer)
+from failures import aim
 from mapped_rings import DMABUF, PAGE, RX, Rings, private_memory
 from netdevs import (SO_RCVBUFFORCE, add_pair, frame, packet_socket, set_mtu,
                      set_up, statistic)
@@ -225,8 +226,8 @@ def resets_and_removal():
 def no_memory(count):
     """Only allocations that cannot wait fail, and only this program's."""
     monitor, tx, rx = _Monitor(0), writer(1), reader(1)
+    aim()
     for name, value in (("task-filter", "1"), ("ignore-gfp-wait", "1"),
-                        ("verbose", "0"), ("interval", "1"), ("times", "-1"),
                         ("probability", "100")):
         write_file(f"/sys/kernel/debug/failslab/{name}", value)
     write_file("/proc/self/make-it-fail", "1")
