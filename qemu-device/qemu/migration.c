@@ -23,10 +23,11 @@ static IlknState *owner_of(IlknSavedCard *saved)
     return container_of(saved, IlknState, saved);
 }
 
-static int card_pre_save(void *opaque)
+/* QEMU 10.0 crashes if the pre_save of a nested structure fails. */
+static int ilkn_pre_save(void *opaque)
 {
-    IlknSavedCard *saved = opaque;
-    IlknState *s = owner_of(saved);
+    IlknState *s = opaque;
+    IlknSavedCard *saved = &s->saved;
     g_autoptr(GError) error = NULL;
     GBytes *bytes = ilkn_card_save(s->card, &error);
     gsize size;
@@ -88,7 +89,6 @@ static const VMStateDescription vmstate_ilkn_card = {
     .name = TYPE_ILKN "/card",
     .version_id = 1,
     .minimum_version_id = 1,
-    .pre_save = card_pre_save,
     .pre_load = card_pre_load,
     .post_load = card_post_load,
     .fields = (const VMStateField[]) {
@@ -108,6 +108,7 @@ const VMStateDescription vmstate_ilkn = {
     .name = TYPE_ILKN,
     .version_id = 1,
     .minimum_version_id = 1,
+    .pre_save = ilkn_pre_save,
     .fields = (const VMStateField[]) {
         VMSTATE_STRUCT(saved, IlknState, 1, vmstate_ilkn_card, IlknSavedCard),
         VMSTATE_PCI_DEVICE(parent_obj, IlknState),
