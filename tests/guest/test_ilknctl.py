@@ -209,7 +209,9 @@ def test_link_diagnose_and_monitor(guest):
     assert "unloaded" in events.wait(check=False).stderr
     assert "ilkn1" not in text.wait(check=False).stdout
     seen = [json.loads(line) for line in events.stdout.splitlines()]
-    assert {"link", "channel", "removed"} == {each["event"] for each in seen}
+    # The cause is told again only if a check falls while the link is down.
+    assert {"link", "channel", "removed"} == {
+        each["event"] for each in seen} - {"cause"}
     assert next(each["finding"]["code"] for each in seen
                 if each["event"] == "link" and each["port"] == "ilkn0"
                 and not each["up"]) == "disabled"

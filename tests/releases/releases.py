@@ -14,7 +14,7 @@ class Release:
     commit: str
     # Of its own tests/guest, what "make test" runs. They share one boot.
     quick_tests: tuple[str, ...]
-    # Its tests that expect a version, or a wrong result, and why each is so
+    # Its tests that expect a version, a wrong result or no addition, and why
     outdated: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -32,7 +32,6 @@ RELEASES = [
             "test_ilknctl.py::test_refusals_name_the_rule_and_change_nothing",
             "test_ilknctl.py::test_save_and_load",
             "test_ilknctl.py::test_calendars",
-            "test_ilknctl.py::test_link_diagnose_and_monitor",
             "test_ilknctl_record.py::"
             "test_replay_and_record_keep_packets_and_user_bytes",
             "test_ip_plugin.py::test_options_are_set_shown_and_changed",
@@ -54,6 +53,8 @@ RELEASES = [
                 "it expects the card's version to be 1.1",
             "test_ilknctl.py::test_list_and_show":
                 "it expects a refusal in another network namespace",
+            "test_ilknctl.py::test_link_diagnose_and_monitor":
+                "it fails whenever monitor prints a kind of event that is new",
             "test_scenarios.py::"
             "test_scenario[6.1-lifetimes-next_reader_starts_clean]":
                 "it expects a packet that a close cut in two to go uncounted",
