@@ -88,8 +88,9 @@ test-debug: TESTS ?= tests/guest tests/robustness $(CARD_TESTS) tests/server
 # Of tests/robustness, those that need no boot of their own and little time
 QUICK_ROBUSTNESS := bad_input lying_card privileges random_calls
 # Of tests/guest, those that take longest on the debug kernel
-SLOW_GUEST := diagnosis diagnosis_peer discover discover_peers extcap ilknctl ilknctl_container \
-	ilknctl_metrics ilknctl_record python register_reads slow_card socket_cable strict_peer
+SLOW_GUEST := diagnosis diagnosis_peer discover discover_peers extcap flow_control ilknctl \
+	ilknctl_container ilknctl_metrics ilknctl_record python register_reads settings slow_card \
+	socket_cable strict_peer time
 SHORT_DEBUG_TESTS := -m "not all_channels" tests/guest \
 	$(SLOW_GUEST:%=--ignore=tests/guest/test_%.py) \
 	$(QUICK_ROBUSTNESS:%=tests/robustness/test_%.py)
