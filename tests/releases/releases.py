@@ -60,7 +60,7 @@ RELEASES = [
                 "it expects a packet that a close cut in two to go uncounted",
         }),
     Release(
-        "1.1", "223271c62cbe2f4bdf26b61605c94d8e7de78318",
+        "1.1", "3e31f6667b5a4aadf32f8159134aad41307eaf92",
         quick_tests=(
             "test_ethtool.py::test_channels",
             "test_ilknctl.py::test_save_and_load",
