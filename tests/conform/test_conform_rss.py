@@ -110,7 +110,8 @@ def test_rings_take_turns_and_never_mix_their_packets(card):
 def test_more_rings_win_no_more_of_the_link(card):
     need_secondaries(card)
     need(card, "RX_STAMP", queues=2, channels=2)
-    loop(card)
+    # On a slow link, no ring misses its turn by waiting for DMA.
+    loop(card, rate=nearest(card, "rate", 1024))
     queues = [card.queue(0), card.queue(1)]
     senders = [TxRing(queue).start() for queue in (*queues, secondary(card))]
     receivers = [RxRing(queue, stamped=True).start() for queue in queues]

@@ -129,7 +129,8 @@ def test_xoff_level_bounds_the_fifo(guest):
         return channel(guest, 0, 1)["counters"]["tx_bytes"]
 
     for level in (8192, 131072):
-        set_both(guest, f"xon-level {level // 2} xoff-level {level}")
+        # A FIFO that drains a little after XOFF rests between the levels.
+        set_both(guest, f"xon-level {level - 4096} xoff-level {level}")
         at_level = sent() + 64 * 4096 + level
         holder = guest.spawn("exec 3</dev/ilkn1/ch1; "
                              "exec dd if=/dev/zero of=/dev/ilkn0/ch1 bs=4k")
