@@ -3,13 +3,13 @@
 
 import pytest
 
-from card_driver import RxRing, TxRing, Vector
+from card_driver import ALWAYS_XOFF, LINK_ENTRY, RxRing, TxRing, Vector
 from card_flows import (ICMP, KEY, TCP, UDP, V4, V6, addresses, entry_of,
                         ether, ip, port_for, ports, secondary, spread,
                         toeplitz, write_table)
 from card_traffic import packets
 from conform_sections import section
-from conform_setup import (capability, expect_only, has, loop,
+from conform_setup import (capability, configure, expect_only, has, loop,
                            loop_with_low_levels, nearest, need, rings,
                            wait_for_xoff)
 from harness.contract import hw
@@ -110,17 +110,18 @@ def test_rings_take_turns_and_never_mix_their_packets(card):
 def test_more_rings_win_no_more_of_the_link(card):
     need_secondaries(card)
     need(card, "RX_STAMP", queues=2, channels=2)
-    # On a slow link, no ring misses its turn by waiting for DMA.
-    loop(card, rate=nearest(card, "rate", 1024))
+    # Held at first, and then slow, so that no ring has to wait for DMA
+    loop(card, rate=nearest(card, "rate", 1024),
+         tx_calendar=[ALWAYS_XOFF], rx_calendar=[LINK_ENTRY])
     queues = [card.queue(0), card.queue(1)]
     senders = [TxRing(queue).start() for queue in (*queues, secondary(card))]
     receivers = [RxRing(queue, stamped=True).start() for queue in queues]
-    card.write(hw.REG_LINK_CONTROL, 0)
     for sender, count in zip(senders, (20, 40, 20)):
         sender.send(*packets(*[256] * count))
     for receiver in receivers:
         receiver.post(64)
-    card.write(hw.REG_LINK_CONTROL, hw.LINK_ENABLE)
+    card.settle()
+    configure(card, tx_calendar=[LINK_ENTRY])
     for sender in senders:
         sender.wait_for_head(sender.tail)
     card.settle()
