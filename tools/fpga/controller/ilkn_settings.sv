@@ -78,10 +78,10 @@ module ilkn_settings #(
       ilkn_hw::SET_XON_LEVEL: at_reset = FIFO_BYTES / 8;
       ilkn_hw::SET_XOFF_LEVEL: at_reset = FIFO_BYTES / 4;
       ilkn_hw::SET_RATE: at_reset = ilkn_hw::HW_RATE_FULL;
-      default:
-        at_reset = which >= TX_MAP && which % ilkn::MAX_LANES < LANES ? which % ilkn::MAX_LANES :
-                                                                        least(which);
+      default: at_reset = least(which);
     endcase
+    // As a part of the default, this would crash Verilator 5.032.
+    if (which >= TX_MAP && which % ilkn::MAX_LANES < LANES) at_reset = which % ilkn::MAX_LANES;
   endfunction
 
   // The bits that a legal value can have. No others need flip-flops.
