@@ -206,8 +206,9 @@ static void interrupt(void *host, unsigned int vector)
 	require(vector < function->vectors);
 	require(function->is_late || ilkn_card_intx_level(function->card));
 	memcpy(&address, &function->config[CONFIG_MSI_ADDRESS / 4], sizeof(address));
+	/* PCI wires the address's two low bits to 0. */
 	if (function->config[CONFIG_MSI / 4])
-		dma_write(function, address, &data, sizeof(data));
+		dma_write(function, address & ~UINT64_C(3), &data, sizeof(data));
 }
 
 static void update_intx(void *host)
