@@ -6,6 +6,8 @@ tests add up the time that the guest's one CPU is idle, which is the time spent
 waiting for the card. Unlike the time in all, it is no longer on a slow host.
 """
 
+import re
+
 import pytest
 
 from cards import exchange, pci_folder, run_scenario, unbind, wait_for_link
@@ -29,15 +31,23 @@ def fill_queues(first):
         done"""
 
 
-def seconds_waited(guest, before, action):
-    times = guest.run(f"""{before}
+def timed(before, action):
+    return f"""{before}
         read -r began </proc/uptime
         {action}
         read -r ended </proc/uptime
-        echo $began $ended""", timeout=500).stdout.split()
-    began, idle_before, ended, idle_after = map(float, times[-4:])
+        echo uptimes: $began $ended counted"""
+
+
+def idle_seconds(output):
+    times = re.search(r"uptimes: (.*) counted", output)[1].split()
+    began, idle_before, ended, idle_after = map(float, times)
     print(f"{ended - began:.2f} s, {idle_after - idle_before:.2f} s idle")
     return idle_after - idle_before
+
+
+def seconds_waited(guest, before, action):
+    return idle_seconds(guest.run(timed(before, action), timeout=500).stdout)
 
 
 def hold_busy_queues(guest):
@@ -103,8 +113,12 @@ def test_a_fast_clock_does_not_reorder_time_stamps(guest):
 
 
 def test_suspend(guest):
+    """It reports on the console, as Linux 7.3 wakes with the agent cut off."""
     leave_the_hosts_files(guest)
     hold_busy_queues(guest)
-    assert seconds_waited(guest, """cd /sys/power; echo devices > pm_test
+    guest.spawn(timed("""cd /sys/power; echo devices > pm_test
         echo 0 > /sys/module/suspend/parameters/pm_test_delay""",
-                          "echo mem > state") < LIMIT
+                      "echo mem > state") + " >/dev/kmsg")
+    guest.machine.wait_for_console(" counted", 0, 500)
+    assert "PM: suspend exit" in guest.console()
+    assert idle_seconds(guest.console()) < LIMIT

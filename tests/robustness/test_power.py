@@ -9,6 +9,7 @@ import pytest
 from cards import (eventually, exchange, run_scenario, small_cards,
                    start_scenario)
 from harness.contract import hw
+from vm.kernel import BACKPORTS_KERNEL
 from vm.machine import BOOT_TIMEOUT
 from workload import (PATIENCE, Workload, leave_the_hosts_files, monitor,
                       wait_for_log)
@@ -50,6 +51,8 @@ def cut_power_of_card_b(guest):
 
 def test_suspend_to_memory(guest):
     """All but the firmware's part: SeaBIOS wakes q35 with no ECAM."""
+    if guest.kernel == BACKPORTS_KERNEL:
+        pytest.skip("Linux 7.3 wakes with the agent cut off")
     leave_the_hosts_files(guest)
     workload = Workload(guest)
     sleeper = guest.spawn("""
