@@ -41,6 +41,8 @@ module ilkn_settings #(
   localparam int RX_MAP = TX_MAP + ilkn::MAX_LANES;
   localparam int VALUES = RX_MAP + ilkn::MAX_LANES;
 
+  // Keep these functions out of the arms of ?: where one calls another. Debian 13's Verilator,
+  // 5.032, drops the inner call there, or crashes.
   function automatic logic [31:0] least(input logic [31:0] which);
     case (which)
       ilkn_hw::SET_METAFRAME: least = 16;
@@ -80,7 +82,6 @@ module ilkn_settings #(
       ilkn_hw::SET_RATE: at_reset = ilkn_hw::HW_RATE_FULL;
       default: at_reset = least(which);
     endcase
-    // As a part of the default, this would crash Verilator 5.032.
     if (which >= TX_MAP && which % ilkn::MAX_LANES < LANES) at_reset = which % ilkn::MAX_LANES;
   endfunction
 
@@ -108,7 +109,7 @@ module ilkn_settings #(
   logic [31:0] staged[VALUES];
   logic [32*VALUES-1:0] wanted, active;
   logic [4:0] index, addressed;
-  logic [31:0] value, low, high, bits;
+  logic [31:0] value, low, high, bits, reset_value;
   logic is_setting, is_map, is_staged, refused;
   logic [31:0] offset, lane_offset;
   logic [7:0] tx_calendar_words, rx_calendar_words;
@@ -124,6 +125,7 @@ module ilkn_settings #(
   assign is_map = ilkn::is_within(reg_addr, ilkn_hw::LANE_BASE, LANES * ilkn_hw::LANE_STRIDE) &&
                   (lane_offset == ilkn_hw::LANE_REG_TX_MAP ||
                    lane_offset == ilkn_hw::LANE_REG_RX_MAP);
+  assign reset_value = at_reset(32'(addressed));
 
   always_ff @(posedge clk) begin
     is_staged <= is_map || is_setting && offset == ilkn_hw::SETTING_REG_STAGED;
@@ -134,7 +136,7 @@ module ilkn_settings #(
       addressed <= 5'(reg_addr / ilkn_hw::SETTING_STRIDE);
 
     if (rst || reg_write && is_staged && !committing)
-      staged[addressed] <= rst ? at_reset(32'(addressed)) : reg_data;
+      staged[addressed] <= rst ? reset_value : reg_data;
 
     if (reg_read) begin
       reg_rdata <= '0;
@@ -173,8 +175,10 @@ module ilkn_settings #(
       CHECK: begin
         if (value < low || value > high || (value & ~bits) != '0) refused <= 1'b1;
         for (int i = 0; i < VALUES; i++)
-          if (index == 5'(i))
-            wanted[32*i +: 32] <= least(i) == greatest(i) ? least(i) : value & legal_bits(i);
+          if (index == 5'(i)) begin
+            if (least(i) == greatest(i)) wanted[32*i +: 32] <= least(i);
+            else wanted[32*i +: 32] <= value & legal_bits(i);
+          end
         index <= index + 1'b1;
         state <= index == 5'(VALUES - 1) ? RELATE : FETCH;
       end
