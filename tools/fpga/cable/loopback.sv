@@ -35,7 +35,7 @@ module loopback #(
     was_connected <= connected;
     if (was_connected && !connected) begin
       $display("loopback: the peer has left, after %0d word times", word_times);
-      $finish;
+      $finish(0);
     end
   end
 endmodule
