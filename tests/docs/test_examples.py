@@ -5,6 +5,7 @@ import pytest
 
 from example_runner import Reader, needs_a_guest
 from examples import BadExample, find_examples
+from harness.wireshark import NOBODY
 from vm import products
 from vm.paths import CHECKOUT
 from vm.settings import Settings
@@ -12,6 +13,10 @@ from vm.settings import Settings
 PAGES = ["README.md", *sorted(
     str(path.relative_to(CHECKOUT))
     for path in (CHECKOUT / "Documentation").rglob("*.rst"))]
+# A reader is not root, for whom Debian 13's Wireshark runs no Lua.
+NOT_AS_ROOT = (f"$( ((UID)) || echo setpriv --reuid {NOBODY} --regid {NOBODY} "
+               "--clear-groups --inh-caps +dac_override "
+               "--ambient-caps +dac_override)")
 
 
 def examples_of(page):
@@ -35,7 +40,8 @@ def follow(pytestconfig):
     # Otherwise ilkn-vm would print its progress among the output.
     qemu = products.build(Settings().kernel, version).qemu
 
-    def use_the_qemu_under_test(text):
+    def rewrite(text):
+        text = text.replace("tshark ", f"{NOT_AS_ROOT} tshark ")
         if version:
             text = text.replace("tools/ilkn-vm ",
                                 f"tools/ilkn-vm --qemu {version} ")
@@ -45,7 +51,7 @@ def follow(pytestconfig):
         for name in ("Makefile", "build", "qemu-device", "tests", "tools",
                      "uapi"):
             (folder / name).symlink_to(CHECKOUT / name)
-        with Reader(folder, guest, use_the_qemu_under_test) as reader:
+        with Reader(folder, guest, rewrite) as reader:
             reports = reader.follow(examples_of(page))
         if reports:
             pytest.fail("\n".join(f"{page}, {report}" for report in reports),

@@ -25,7 +25,8 @@ def test_tshark_lists_the_ports_and_captures_on_one(guest):
             if "Interlaken" in line] == ["ilkn0-link", "ilkn1-link"]
 
     tshark = guest.spawn(" ".join([
-        TSHARK, "-c2 -iilkn0-link -oextcap.ilkn0_link.channels:1-2",
+        TSHARK, "--log-level info -c2 -iilkn0-link",
+        "-oextcap.ilkn0_link.channels:1-2",
         *field_options("ilkn.channel data.data")]))
     tshark.wait_for_output("Capture started", timeout=300)
     guest.run("for n in 3 1 2; do echo $n >/dev/ilkn0/ch$n; done")

@@ -52,11 +52,17 @@ def _ethtool(arguments):
     return os.popen(f"ethtool {arguments}").read()
 
 
+def _set_rss(arguments):
+    # Unless told, a new ethtool fills a field that Linux 6.1 wants to be 0.
+    transform = "xfrm none" if " xfrm " in _ethtool("--help") else ""
+    sh(f"ethtool -X {NAME} {arguments} {transform}")
+
+
 def _netdev():
     """Return the channel's writer at the far end."""
     add_pair(1)
     set_up(NAME)
-    sh(f"ethtool -X {NAME} hkey {KEY.hex(':')}")
+    _set_rss(f"hkey {KEY.hex(':')}")
     return writer(1)
 
 
@@ -119,7 +125,7 @@ def ethtool_sets_the_count_and_the_table():
         return [_queue_of(far, _udp(flow)) for flow in flows]
 
     assert counts() == ["2", "2"] and KEY.hex(":") in _ethtool(f"-x {NAME}")
-    sh(f"ethtool -X {NAME} weight 0 1")
+    _set_rss("weight 0 1")
     assert queues() == [1, 1]
     write_file(f"{pci_folder(1)}/reset", "1")
     until(lambda: "state UP" in os.popen(f"ip link show {NAME}").read())
@@ -127,7 +133,8 @@ def ethtool_sets_the_count_and_the_table():
     for refused in "-L {} combined 1", "-L {} combined 3", "-X {} hfunc xor":
         sh(f"! ethtool {refused.format(NAME)} 2>/dev/null")
 
-    sh(f"ethtool -X {NAME} default && ethtool -L {NAME} combined 1")
+    _set_rss("default")
+    sh(f"ethtool -L {NAME} combined 1")
     assert counts() == ["2", "1"] and queues() == [0, 0]
     set_up(NAME, False)
     sh(f"ethtool -L {NAME} combined 2")
