@@ -60,7 +60,7 @@ RELEASES = [
                 "it expects a packet that a close cut in two to go uncounted",
         }),
     Release(
-        "1.1", "3e31f6667b5a4aadf32f8159134aad41307eaf92",
+        "1.1", "29b8976d8d25f937a7e20a955e6c93458ec1d815",
         quick_tests=(
             "test_ethtool.py::test_channels",
             "test_ilknctl.py::test_save_and_load",
