@@ -8,11 +8,13 @@ from channel_files import (fails, in_child, read, reader, sh, until,
                            write_file, writer)
 from mapped_rings import PAGE, address_of, create, private_memory
 from netdevs import rx_ring_size, set_rings, set_up
+from raw_requests import checked, libc
 
 CHANNELS = 1024
 NOBODY = 65534
 QUEUE = 64 * PAGE
 KIB = 1024
+MCL_CURRENT = 1
 
 
 def _field(path, name):
@@ -112,6 +114,8 @@ def a_files_memory_is_charged_to_its_cgroup():
             return int(file.read())
 
     def in_the_cgroup():
+        # Or Python's own page fault in the full cgroup would be an OOM kill.
+        checked(libc.mlockall(MCL_CURRENT))
         write_file(f"{group}/cgroup.procs", "0")
         memory = private_memory(PAGE)
         before = charged()
