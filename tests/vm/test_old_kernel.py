@@ -4,12 +4,18 @@
 import re
 import subprocess
 
+import pytest
+
 from vm import kernel, module
 from vm.files import write_changed
+
+UNSHARE = ["unshare", "--map-root-user", "--mount"]
 
 
 def test_one_error_says_so(tmp_path):
     """Linux 6.1's headers stand in, without the addition that Kbuild seeks."""
+    if subprocess.run([*UNSHARE, "true"]).returncode:
+        pytest.skip("it needs a user namespace, which a chroot cannot make")
     linux = kernel.fetch("6.1")
     [common] = linux.headers.parent.glob("*-common")
     header = common / "include/net/genetlink.h"
@@ -18,7 +24,7 @@ def test_one_error_says_so(tmp_path):
     write_changed(tmp_path / "module", module.sources())
 
     result = subprocess.run(
-        ["unshare", "--map-root-user", "--mount", "sh", "-c",
+        [*UNSHARE, "sh", "-c",
          'mount --bind "$0" "$1" && shift && exec "$@"', older, header,
          *module.kbuild_command(linux, tmp_path / "module"), "--keep-going"],
         capture_output=True, text=True)

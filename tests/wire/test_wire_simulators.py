@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The VCD and FST files that Icarus, Verilator and GHDL really write."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -38,7 +39,8 @@ def run_icarus(kind):
 def assert_four_lanes():
     result = wire("decode", WAVE)
     assert result.stdout == PACKETS
-    assert "rx_lanes --clock " in result.stderr
+    # Verilator 5.032 calls the scope $rootio, which is quoted for the shell.
+    assert re.search(r"rx_lanes'? --clock ", result.stderr)
     assert "--invert 2 --lane-map 1,3,0,2" in result.stderr
 
 
