@@ -87,7 +87,9 @@ def test_shell_has_job_control(command_line):
         os.close(shell_end)
 
 
+@pytest.mark.timeout(600)
 def test_own_kernel_and_more_arguments(ilkn_vm, tmp_path):
+    """Its first run copies and indexes all of the kernel's modules."""
     linux = kernel.fetch("6.12")
     result = ilkn_vm("--kernel", linux.packed_image, "--append", "ours=1",
                      "--qemu-args", "-smp 1 -smbios 'type=1,product=my rig'",
