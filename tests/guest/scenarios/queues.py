@@ -52,17 +52,17 @@ def _ethtool(arguments):
     return os.popen(f"ethtool {arguments}").read()
 
 
-def _set_rss(arguments):
+def _rss_command(arguments):
     # Unless told, a new ethtool fills a field that Linux 6.1 wants to be 0.
     transform = "xfrm none" if " xfrm " in _ethtool("--help") else ""
-    sh(f"ethtool -X {NAME} {arguments} {transform}")
+    return f"ethtool -X {NAME} {arguments} {transform}"
 
 
 def _netdev():
     """Return the channel's writer at the far end."""
     add_pair(1)
     set_up(NAME)
-    _set_rss(f"hkey {KEY.hex(':')}")
+    sh(_rss_command(f"hkey {KEY.hex(':')}"))
     return writer(1)
 
 
@@ -125,15 +125,16 @@ def ethtool_sets_the_count_and_the_table():
         return [_queue_of(far, _udp(flow)) for flow in flows]
 
     assert counts() == ["2", "2"] and KEY.hex(":") in _ethtool(f"-x {NAME}")
-    _set_rss("weight 0 1")
+    sh(_rss_command("weight 0 1"))
     assert queues() == [1, 1]
     write_file(f"{pci_folder(1)}/reset", "1")
     until(lambda: "state UP" in os.popen(f"ip link show {NAME}").read())
     assert queues() == [1, 1]
-    for refused in "-L {} combined 1", "-L {} combined 3", "-X {} hfunc xor":
-        sh(f"! ethtool {refused.format(NAME)} 2>/dev/null")
+    for count in 1, 3:
+        sh(f"! ethtool -L {NAME} combined {count} 2>/dev/null")
+    sh(f"! {_rss_command('hfunc xor')} 2>/dev/null")
 
-    _set_rss("default")
+    sh(_rss_command("default"))
     sh(f"ethtool -L {NAME} combined 1")
     assert counts() == ["2", "1"] and queues() == [0, 0]
     set_up(NAME, False)
